@@ -1,0 +1,35 @@
+"""Instants. Inside Memex they are whole milliseconds since 1970, UTC."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def from_datetime(moment: datetime) -> int:
+    """A moment without a zone is taken as the user's local time."""
+    aware = moment if moment.tzinfo else moment.astimezone()
+    return (aware - _EPOCH) // timedelta(milliseconds=1)
+
+
+def to_iso(instant: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=instant)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def to_local(instant: int) -> datetime:
+    return (_EPOCH + timedelta(milliseconds=instant)).astimezone()
+
+
+def describe(instant: int) -> str:
+    """The local day and time, as a person would read it."""
+    return to_local(instant).strftime("%a %Y-%m-%d %H:%M")

@@ -1,0 +1,49 @@
+"""Failures that Memex can explain. A message names the cause and never holds captured text."""
+
+
+class MemexError(Exception):
+    """A failure whose message is fit to show to the user."""
+
+
+class InvalidInput(MemexError):
+    """The caller's arguments or data cannot be used."""
+
+
+class TooLarge(InvalidInput):
+    """The input is over a stated limit."""
+
+
+class NotFound(MemexError):
+    """No such item, key or rule."""
+
+
+class Forbidden(MemexError):
+    """The caller's key does not allow this."""
+
+
+class SettingsError(MemexError):
+    """A setting has a value that cannot be used."""
+
+
+class VaultError(MemexError):
+    """The vault cannot be opened, read or written."""
+
+
+class SourceError(MemexError):
+    """A source cannot be read now. The message gives the cause and, where known, the fix."""
+
+
+class SourceUnavailable(SourceError):
+    """This machine does not have the source at all, such as a clipboard without a display."""
+
+
+class Unreadable(MemexError):
+    """A file or a link will never yield text: encrypted, damaged, gone or over a limit."""
+
+
+class TryLater(MemexError):
+    """A file or a link yields nothing now but may later: offline, a time-out, a busy server."""
+
+
+class HoldsSecrets(MemexError):
+    """A file is a store of secrets and must not be kept at all. The message names its kind."""

@@ -1,0 +1,171 @@
+"""Settings: from the environment, else from `.env` in the data folder."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from memex.errors import SettingsError
+
+DATA_DIR = "OMNICONTEXT_DATA_DIR"
+MIN_KEY_LENGTH = 32
+
+
+def _flag(text: str) -> bool:
+    if text.lower() in ("1", "true", "yes", "on"):
+        return True
+    if text.lower() in ("0", "false", "no", "off"):
+        return False
+    raise ValueError("use 1 or 0")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("use a whole number, 0 or more")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ValueError("use a port number up to 65535")
+    return int(text)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def _paths(text: str) -> tuple[Path, ...]:
+    return tuple(_path(part) for part in text.split(os.pathsep) if part.strip())
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(part.strip().lower() for part in text.split(",") if part.strip())
+
+
+def _key(text: str) -> str:
+    if len(text) < MIN_KEY_LENGTH:
+        raise ValueError(f"a key needs at least {MIN_KEY_LENGTH} characters")
+    return text
+
+
+def _level(text: str) -> str:
+    level = {"warn": "warning"}.get(text.lower(), text.lower())
+    if level not in ("debug", "info", "warning", "error"):
+        raise ValueError("use debug, info, warning or error")
+    return level
+
+
+def _address(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("use an address such as https://memex.example.com")
+    return text.rstrip("/")
+
+
+def _setting(name: str, parse: Callable[[str], Any], default: Any, *, secret: bool = False) -> Any:
+    return field(
+        default=default, repr=not secret, metadata={"name": name, "parse": parse, "secret": secret}
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    data_dir: Path = field(metadata={"name": DATA_DIR, "parse": _path, "secret": False})
+    api_key: str | None = _setting("OMNICONTEXT_API_KEY", _key, None, secret=True)
+    port: int = _setting("OMNICONTEXT_PORT", _port, 4322)
+    allowed_hosts: tuple[str, ...] = _setting("OMNICONTEXT_ALLOWED_HOSTS", _names, ())
+    clipboard_max_age_days: int = _setting("OMNICONTEXT_CLIPBOARD_MAX_AGE_DAYS", _count, 30)
+    clipboard_max_count: int = _setting("OMNICONTEXT_CLIPBOARD_MAX_COUNT", _count, 2000)
+    history_max_age_days: int = _setting("OMNICONTEXT_HISTORY_MAX_AGE_DAYS", _count, 0)
+    no_screenshots: bool = _setting("OMNICONTEXT_NO_SCREENSHOTS", _flag, False)
+    no_browser_history: bool = _setting("OMNICONTEXT_NO_BROWSER_HISTORY", _flag, False)
+    no_clipboard: bool = _setting("OMNICONTEXT_NO_CLIPBOARD", _flag, False)
+    no_downloads: bool = _setting("OMNICONTEXT_NO_DOWNLOADS", _flag, False)
+    no_notes: bool = _setting("OMNICONTEXT_NO_NOTES", _flag, False)
+    # No folders given means the system's own.
+    screenshot_dirs: tuple[Path, ...] = _setting("OMNICONTEXT_SCREENSHOT_DIRS", _paths, ())
+    download_dirs: tuple[Path, ...] = _setting("OMNICONTEXT_DOWNLOAD_DIRS", _paths, ())
+    notes_db: Path | None = _setting("OMNICONTEXT_NOTES_DB", _path, None)  # noqa: RUF009
+    notes_dirs: tuple[Path, ...] = _setting("OMNICONTEXT_NOTES_DIRS", _paths, ())
+    history_files: tuple[Path, ...] = _setting("OMNICONTEXT_HISTORY_FILES", _paths, ())
+    fetch_links: bool = _setting("OMNICONTEXT_FETCH_LINKS", _flag, True)
+    fetch_allow_hosts: tuple[str, ...] = _setting("OMNICONTEXT_FETCH_ALLOW_HOSTS", _names, ())
+    log_level: str = _setting("OMNICONTEXT_LOG_LEVEL", _level, "info")
+    allow_remote: bool = _setting("API_ALLOW_REMOTE", _flag, False)
+    tunnel_token: str | None = _setting("CLOUDFLARE_TUNNEL_TOKEN", str, None, secret=True)
+    cloudflared: str | None = _setting("OMNICONTEXT_CLOUDFLARED", str, None)
+    public_url: str | None = _setting("OMNICONTEXT_PUBLIC_URL", _address, None)
+
+    @property
+    def env_file(self) -> Path:
+        return self.data_dir / ".env"
+
+    def shown(self) -> dict[str, object]:
+        """Every setting by its name, fit for JSON, with the secret ones hidden."""
+        values: dict[str, object] = {}
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            if spec.metadata["secret"] and value:
+                value = "(set)"
+            elif isinstance(value, tuple):
+                value = [str(part) for part in value]
+            elif isinstance(value, Path):
+                value = str(value)
+            values[spec.metadata["name"]] = value
+        return values
+
+
+_SPECS = {spec.metadata["name"]: spec for spec in fields(Settings)}
+SETTING_NAMES = tuple(_SPECS)
+
+
+def _parse(name: str, text: str) -> Any:
+    if name not in _SPECS:
+        raise SettingsError(f"There is no setting {name}; `memex config` lists them.")
+    try:
+        return _SPECS[name].metadata["parse"](text.strip())
+    except ValueError as error:
+        raise SettingsError(f"{name} is not valid: {error}.") from None
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    try:
+        values = dotenv_values(path, interpolate=False, encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise SettingsError(f"Cannot read {path} as UTF-8 text: {error}") from None
+    return {name: value for name, value in values.items() if value}
+
+
+def find_data_dir(environ: Mapping[str, str] = os.environ) -> Path:
+    return _path(environ.get(DATA_DIR, "").strip() or "~/.omnicontext")
+
+
+def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
+    data_dir = find_data_dir(environ)
+    given = read_env_file(data_dir / ".env") | {k: v for k, v in environ.items() if v.strip()}
+    values = {
+        spec.name: _parse(name, given[name]) for name, spec in _SPECS.items() if name in given
+    }
+    return Settings(**values | {"data_dir": data_dir})
+
+
+def save_setting(data_dir: Path, name: str, text: str) -> None:
+    """Check one setting and keep it in the data folder's `.env`; empty text is the default."""
+    from dotenv import set_key
+
+    if name == DATA_DIR:
+        raise SettingsError(f"{DATA_DIR} can only come from the environment.")
+    if text or name not in _SPECS:
+        _parse(name, text)
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = data_dir / ".env"
+    path.touch(mode=0o600)
+    set_key(path, name, text, quote_mode="auto")
+    path.chmod(0o600)
