@@ -1,0 +1,120 @@
+"""Which format a file has: by its content first, and by its extension second."""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from importlib import import_module
+
+from memex.errors import Unreadable
+from memex.extract.source import Source
+from memex.model import Extracted
+
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
+_ZIP = b"PK\x03\x04"
+_CONTROL_CHARACTERS = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd]")
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """`reader` names a module in `formats`, and a function in it unless that is `read`.
+
+    A binary format is known by a `signature` at its start, or by a `member` or the declared type
+    of its ZIP archive. A text format is known by how its text opens, or else by its extension.
+    """
+
+    mime_type: str
+    reader: str
+    extensions: str = ""
+    signature: bytes | None = None
+    member: str | None = None
+    opening: str | None = None
+    is_text: bool = False
+
+    def read(self, source: Source) -> Extracted:
+        module, _, function = self.reader.partition(":")
+        reader = getattr(import_module(f"memex.extract.formats.{module}"), function or "read")
+        extracted: Extracted = reader(source)
+        return extracted
+
+
+_PLAIN = Format("text/plain", "plain", "txt", is_text=True)
+FORMATS = (
+    Format("application/pdf", "pdf", "pdf", rb"(?s)\W{0,8}%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]"),
+    Format("image/png", "image", "png", rb"\x89PNG"),
+    Format("image/jpeg", "image", "jpg jpeg jfif", rb"\xff\xd8\xff"),
+    Format("image/webp", "image", "webp", rb"(?s)RIFF....WEBP"),
+    Format("image/gif", "image", "gif", rb"GIF8[79]a"),
+    Format("image/tiff", "image", "tif tiff", rb"II\*\x00|MM\x00\*"),
+    Format("image/bmp", "image", "bmp", rb"(?s)BM....\x00{4}"),
+    Format("image/avif", "image", "avif", rb"(?s)....ftypavi[fs]"),
+    Format("image/heic", "image", "heic heif", rb"(?s)....ftyp(hei[cxms]|hev[cx]|m[is]f1)"),
+    Format(_OFFICE + "wordprocessingml.document", "word", "docx docm dotx", member=r"word/document\d*\.xml"),
+    Format(_OFFICE + "presentationml.presentation", "slides", "pptx pptm ppsx", member=r"ppt/presentation\.xml"),
+    Format(_OFFICE + "spreadsheetml.sheet", "sheets", "xlsx xlsm xlsb", member=r"xl/workbook\.(xml|bin)"),
+    Format(_OPEN_DOCUMENT + "text", "opendocument", "odt"),
+    Format(_OPEN_DOCUMENT + "presentation", "opendocument", "odp"),
+    Format(_OPEN_DOCUMENT + "spreadsheet", "opendocument", "ods"),
+    Format("application/epub+zip", "epub", "epub", member=r"META-INF/container\.xml"),
+    Format("application/x-ole-storage", "legacy_office", "", rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+    Format("application/rtf", "rtf", "rtf", opening=r"\{\\rtf", is_text=True),
+    Format("text/html", "web_page", "html htm xhtml", opening=r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html)\b", is_text=True),
+    Format("message/rfc822", "mail", "eml mht mhtml", opening=r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:", is_text=True),
+    Format("application/json", "json_text", "json jsonl ndjson geojson", is_text=True),
+    Format("application/x-ipynb+json", "json_text:read_notebook", "ipynb", is_text=True),
+    Format("text/csv", "delimited", "csv psv xls xlsx", is_text=True),
+    Format("text/tab-separated-values", "delimited", "tsv tab", is_text=True),
+    Format("text/markdown", "plain:read_markdown", "md markdown mdx", is_text=True),
+    _PLAIN,
+)  # fmt: skip
+
+
+def detect(source: Source, head: bytes, head_text: str) -> Format | None:
+    """The file's format, or None if it has no reader. `head_text` is `head`, decoded."""
+    if head.startswith(_ZIP):
+        return _zipped_format(source)
+    for each in FORMATS:
+        if each.signature and re.match(each.signature, head):
+            return each
+    if _is_text(head_text):
+        return _text_format(source, head_text)
+    if _claims_binary_format(source):
+        raise _damaged(source)
+    return None
+
+
+def _is_text(text: str) -> bool:
+    return len(_CONTROL_CHARACTERS.findall(text)) <= 1 + len(text) // 20
+
+
+def _text_format(source: Source, head_text: str) -> Format:
+    candidates = [each for each in FORMATS if each.is_text]
+    for each in candidates:
+        if each.opening and re.match(each.opening, head_text.lstrip(), re.IGNORECASE):
+            return each
+    return next((f for f in candidates if source.extension in f.extensions.split()), _PLAIN)
+
+
+def _zipped_format(source: Source) -> Format | None:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            names = archive.namelist()
+            declared = archive.open("mimetype").read(100) if "mimetype" in names else b""
+    except (zipfile.BadZipFile, RuntimeError) as error:
+        if _claims_binary_format(source):
+            raise _damaged(source) from error
+        return None
+    for each in FORMATS:
+        if declared.startswith(each.mime_type.encode()):
+            return each
+        if each.member and any(re.fullmatch(each.member, name) for name in names):
+            return each
+    return None
+
+
+def _claims_binary_format(source: Source) -> bool:
+    return any(source.extension in f.extensions.split() for f in FORMATS if not f.is_text)
+
+
+def _damaged(source: Source) -> Unreadable:
+    return Unreadable(f"the file is truncated or damaged: it is not a valid .{source.extension}")

@@ -1,0 +1,55 @@
+"""Gather a document's text block by block, with its pages, its gaps and the length limit."""
+
+from collections.abc import Iterable
+
+from memex.model import MAX_TEXT_CHARS, Extracted, Mark, Subtype
+
+_BLOCK_BREAK = "\n\n"
+
+
+class Draft:
+    def __init__(self) -> None:
+        self._blocks: list[str] = []
+        self._length = 0
+        self._marks: list[Mark] = []
+        self._gaps: list[str] = []
+        self.full = False
+
+    def add(self, block: str, *, page: int | None = None) -> None:
+        """Append a block, which starts `page` if one is given."""
+        if self.full or not block or block.isspace():
+            return
+        start = self._length + len(_BLOCK_BREAK) if self._blocks else 0
+        block = block.strip("\n").rstrip()
+        if start + len(block) > MAX_TEXT_CHARS:
+            self.full = True
+            self.note_gap(f"the text was cut at {MAX_TEXT_CHARS:,} characters")
+            block = block[: max(0, MAX_TEXT_CHARS - start)]
+            if not block:
+                return
+        if page is not None:
+            self._marks.append(Mark(start, page))
+        self._blocks.append(block)
+        self._length = start + len(block)
+
+    def extend(self, blocks: Iterable[str]) -> None:
+        """Append blocks, and stop drawing on them once there is no more room."""
+        for block in blocks:
+            self.add(block)
+            if self.full:
+                break
+
+    def note_gap(self, reason: str | None) -> None:
+        """Say why a part of the document is missing from the text."""
+        if reason and reason not in self._gaps:
+            self._gaps.append(reason)
+
+    def finish(self, subtype: Subtype, title: str | None = None) -> Extracted:
+        return Extracted(
+            text=_BLOCK_BREAK.join(self._blocks),
+            subtype=subtype,
+            title=title,
+            marks=self._marks,
+            status="partial" if self._gaps else "ready",
+            reason="; ".join(self._gaps) or None,
+        )

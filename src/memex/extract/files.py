@@ -1,0 +1,53 @@
+"""Read any file into text."""
+
+import mimetypes
+import stat
+from pathlib import Path
+
+from memex.errors import HoldsSecrets, Unreadable
+from memex.extract.detection import detect
+from memex.extract.limits import MAX_FILE_BYTES, MB
+from memex.extract.source import Source
+from memex.model import Extracted
+from memex.privacy.files import secret_file_kind
+from memex.privacy.secrets import SecretFilter
+from memex.text.decoding import decode_text
+
+_HEAD_BYTES = 64 * 1024
+NO_READER = "no reader for this kind of file"
+
+
+def extract_file(
+    path: Path, secrets: SecretFilter, *, name: str | None = None, thorough: bool = True
+) -> Extracted:
+    """The text of a file, unredacted unless it is an image's.
+
+    `name` is the file's own name when `path` is a temporary copy. Without `thorough`, scanned
+    pages are left out and `wants_ocr` is set. Raises `Unreadable` and `HoldsSecrets`.
+    """
+    try:
+        facts = path.stat()
+        if not stat.S_ISREG(facts.st_mode):
+            raise Unreadable("it is not a regular file")
+        return _extract(Source(path, name or path.name, facts.st_size, secrets, thorough))
+    except OSError as error:
+        raise Unreadable(f"the file cannot be read: {error.strerror or 'damaged'}") from error
+
+
+def _extract(source: Source) -> Extracted:
+    head = source.head(_HEAD_BYTES)
+    head_text = decode_text(head)
+    if kind := secret_file_kind(source.name, head_text):
+        raise HoldsSecrets(kind)
+    if not head or (len(head) == source.size and not head_text.strip()):
+        raise Unreadable("the file is empty")
+    if source.size > MAX_FILE_BYTES:
+        raise Unreadable(f"the file is larger than the limit of {MAX_FILE_BYTES // MB} MB")
+
+    if found := detect(source, head, head_text):
+        extracted, mime_type = found.read(source), found.mime_type
+    else:
+        extracted = Extracted("", "document", status="partial", reason=NO_READER)
+        mime_type = mimetypes.guess_type(source.name)[0] or "application/octet-stream"
+    extracted.metadata.setdefault("mimeType", mime_type)
+    return extracted
