@@ -1,0 +1,89 @@
+"""Requests with limits: on where they go, how long they take and how much they bring back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING
+
+from memex import __version__
+from memex.errors import Unreadable
+from memex.net.guard import Guard, Resolver, system_resolver
+from memex.net.reply import Reply
+
+if TYPE_CHECKING:
+    import ssl
+
+SECONDS = 30.0
+MAX_BYTES = 10_000_000
+MAX_REDIRECTS = 10
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_HEADERS = {
+    "user-agent": f"Mozilla/5.0 (compatible; Memex/{__version__})",
+    "accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+    "accept-encoding": "gzip, deflate",
+}
+# A caller, which may be a library, can set no others: so no cookie or credential gets out.
+_CALLER_HEADERS = ("accept", "accept-language", "content-type")
+
+
+class Net:
+    """Failures are `TryLater` or `Unreadable`, and their messages hold no address.
+
+    `allow_hosts` are the private names, addresses and ranges that may be fetched all the same.
+    `tls` replaces the system's trusted certificates.
+    """
+
+    def __init__(
+        self,
+        allow_hosts: Iterable[str] = (),
+        resolver: Resolver = system_resolver,
+        tls: "ssl.SSLContext | None" = None,
+    ) -> None:
+        self._guard = Guard(allow_hosts, resolver)
+        self._tls = tls
+
+    def fetch(self, url: str, *, max_bytes: int = MAX_BYTES, seconds: float = SECONDS) -> bytes:
+        """The body of a successful GET."""
+        with self.open(url, seconds=seconds) as reply:
+            reply.raise_for_status()
+            return reply.read(max_bytes)
+
+    def download(self, url: str, file: IO[bytes], *, max_bytes: int, seconds: float) -> int:
+        """Stream a successful GET into `file` and give its size. A failure may leave a part."""
+        with self.open(url, seconds=seconds) as reply:
+            reply.raise_for_status()
+            return sum(map(file.write, reply.chunks(max_bytes)))
+
+    @contextmanager
+    def open(
+        self,
+        url: str,
+        *,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        seconds: float = SECONDS,
+        check: Callable[[str], None] | None = None,
+    ) -> Iterator[Reply]:
+        """GET, or POST `body`, and yield the last reply whatever its status.
+
+        `seconds` covers everything, redirects and reading included. `check` sees each address
+        before it is requested, and refuses it by raising.
+        """
+        from memex.net import wire
+
+        given = {name.lower(): value for name, value in (headers or {}).items()}
+        sent = _HEADERS | {name: given[name] for name in _CALLER_HEADERS if name in given}
+        with wire.connections(self._guard, self._tls, seconds) as pool:
+            target = wire.parse(url)
+            for _ in range(MAX_REDIRECTS + 1):
+                if check:
+                    check(str(target))
+                with wire.exchange(pool, target, sent, body) as response:
+                    location = response.headers.get("location")
+                    if response.status_code not in _REDIRECTS or not location:
+                        yield Reply(str(target), response)
+                        return
+                target = wire.parse(location, base=target)
+                if response.status_code not in (307, 308):
+                    body = None
+        raise Unreadable(f"The link redirects more than {MAX_REDIRECTS} times.")
