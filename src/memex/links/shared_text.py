@@ -19,12 +19,13 @@ _CODE = re.compile(
       ^(?:[$#%>]\s|[.~]{0,2}/|<[a-z!/]|\{)    # a prompt, a comment, a path, markup
     | \s--?[A-Za-z]                           # an option
     | \w=\S*\s*$ | \s:?=\s*$ | ^[\w.]+\s?=\S  # an assignment
+    | \w\s=\s.*;                              # a statement
     | && | [{};\\]\s*$ | \$[({A-Z]            # shell and C-like syntax
     | ^(?:[a-z][\w.-]*|[A-Z]+_[A-Z_]+):\s*\Z  # a key in YAML
-    | ^(?:GET|POST|PUT|PATCH|DELETE|HEAD|RUN|ADD|ENV|Invoke-\w+)\s*\Z
+    | ^(?:GET|POST|PUT|PATCH|DELETE|HEAD|RUN|ADD|ENV|Invoke-\w+|open|start|http)\s*\Z
     | ^(?:RUN\s)?(?:sudo|curl|wget|git|gh|hg|svn|pip3?|pipx|uvx?|poetry|conda|npm|npx|pnpm|yarn|bun
-        |deno|node|python3?|cargo|gem|brew|apt|docker|podman|kubectl|helm|flatpak|open|xdg-open|http
-        |yt-dlp|youtube-dl|aria2c|mpv|ping|echo|export|set|memex|claude|iwr|irm|proxy_pass|deb)(?:\s|$)
+        |deno|node|python3?|cargo|gem|brew|apt|docker|podman|kubectl|helm|flatpak|xdg-open
+        |yt-dlp|youtube-dl|aria2c|mpv|ping|echo|memex|claude|iwr|irm|proxy_pass|deb)(?:\s|$)
     """,
     re.VERBOSE | re.MULTILINE,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from typing import IO, TYPE_CHECKING
 
 from memex import __version__
@@ -41,6 +42,13 @@ class Net:
     ) -> None:
         self._guard = Guard(allow_hosts, resolver)
         self._tls = tls
+        self._redirect_checks: tuple[Callable[[str], None], ...] = ()
+
+    def checking_redirects(self, check: Callable[[str], None]) -> "Net":
+        """A copy that shows each redirect's target to `check`, which refuses it by raising."""
+        stricter = copy(self)
+        stricter._redirect_checks += (check,)
+        return stricter
 
     def fetch(self, url: str, *, max_bytes: int = MAX_BYTES, seconds: float = SECONDS) -> bytes:
         """The body of a successful GET."""
@@ -62,12 +70,10 @@ class Net:
         body: bytes | None = None,
         headers: Mapping[str, str] | None = None,
         seconds: float = SECONDS,
-        check: Callable[[str], None] | None = None,
     ) -> Iterator[Reply]:
         """GET, or POST `body`, and yield the last reply whatever its status.
 
-        `seconds` covers everything, redirects and reading included. `check` sees each address
-        before it is requested, and refuses it by raising.
+        `seconds` covers everything, redirects and reading included.
         """
         from memex.net import wire
 
@@ -76,14 +82,14 @@ class Net:
         with wire.connections(self._guard, self._tls, seconds) as pool:
             target = wire.parse(url)
             for _ in range(MAX_REDIRECTS + 1):
-                if check:
-                    check(str(target))
                 with wire.exchange(pool, target, sent, body) as response:
                     location = response.headers.get("location")
                     if response.status_code not in _REDIRECTS or not location:
                         yield Reply(str(target), response)
                         return
                 target = wire.parse(location, base=target)
+                for check in self._redirect_checks:
+                    check(str(target))
                 if response.status_code not in (307, 308):
                     body = None
         raise Unreadable(f"The link redirects more than {MAX_REDIRECTS} times.")
