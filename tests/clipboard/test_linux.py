@@ -64,8 +64,7 @@ def test_a_cut_copy_can_still_be_pasted_whole(linux, watch):
     watcher = watch()
     linux.copy(b"word " * 2_000_000)
     assert watcher.next().cut
-    # xclip drops requests until it has finished the transfer before.
-    assert eventually(lambda: len(linux.paste()) == 10_000_000)
+    assert len(linux.paste()) == 10_000_000
 
 
 def test_writing_names_the_missing_program(linux, monkeypatch, tmp_path):

@@ -52,8 +52,10 @@ class Display:
         self._cleanup.callback(_end, process)
         return process
 
-    def _output(self, command):
-        run = subprocess.run(command, env=os.environ | self.env, capture_output=True, timeout=30)
+    def _output(self, command, timeout=30):
+        run = subprocess.run(
+            command, env=os.environ | self.env, capture_output=True, timeout=timeout
+        )
         return run.stdout
 
     def _serve(self, connection, answer):
@@ -142,7 +144,12 @@ class X11Display(Display):
         return asked
 
     def paste(self):
-        return self._output([program("xclip"), "-o", "-selection", "clipboard"])
+        # xclip ignores a request that comes while it serves another, so ask again.
+        command = [program("xclip"), "-o", "-selection", "clipboard"]
+        for timeout in (0.5, 2, 5):
+            with suppress(subprocess.TimeoutExpired):
+                return self._output(command, timeout)
+        return self._output(command)
 
     def _connect(self):
         import Xlib.display

@@ -4,6 +4,7 @@ import gettext
 import os
 import plistlib
 import re
+import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -79,7 +80,11 @@ def _to_path(value: object) -> Path | None:
 
 def _xdg_folder(key: str) -> Path | None:
     quoted = _read_assignments(_config_home() / "user-dirs.dirs").get(key, "")
-    path = _to_path(re.sub(r"\\(.)", r"\1", quoted.strip("\"'")) or os.environ.get(key))
+    try:
+        words = shlex.split(quoted, comments=True)
+    except ValueError:
+        words = []
+    path = _to_path(words[0].replace("\\$", "$") if words else os.environ.get(key))
     # Pointing a folder at the home folder is how XDG switches it off.
     return None if path == Path.home() else path
 

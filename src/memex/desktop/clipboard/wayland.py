@@ -4,6 +4,7 @@ Speaking it directly ties a copy's markers to its content. With wl-paste they co
 processes, so a password could be judged by the markers of the copy that followed it.
 """
 
+import io
 import os
 import select
 import time
@@ -79,9 +80,9 @@ class WaylandClipboard:
         return data
 
     def _read_pipe(self, pipe: int, limit: int) -> bytes:
-        data = bytearray()
+        data = io.BytesIO()  # gives up its content without a second copy
         deadline = time.monotonic() + OWNER_TIMEOUT
-        while len(data) < limit:
+        while data.tell() < limit:
             if self._copies:
                 deadline = min(deadline, time.monotonic() + _GRACE)
             wait = deadline - time.monotonic()
@@ -90,11 +91,9 @@ class WaylandClipboard:
             ready = select.select([pipe, self._connection.fileno()], [], [], wait)[0]
             if self._connection.fileno() in ready:
                 self._dispatch()
-            if pipe in ready:
-                if not (chunk := os.read(pipe, min(limit - len(data), 1 << 16))):
-                    break
-                data += chunk
-        return bytes(data)
+            if pipe in ready and not data.write(os.read(pipe, min(limit - data.tell(), 1 << 16))):
+                break
+        return data.getvalue()
 
     def _subscribe(self) -> None:
         self._connection.send(DISPLAY_ID, _DISPLAY_GET_REGISTRY, self._registry)

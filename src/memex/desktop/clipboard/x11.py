@@ -1,5 +1,6 @@
 """The X11 clipboard: XFixes tells of each copy, and its owner is asked for it as in the ICCCM."""
 
+import io
 import os
 import select
 import time
@@ -111,13 +112,12 @@ class X11Clipboard:
                     raise NoAnswer
                 return self._take(window, limit)
             window.delete_property(self._property)
-            data = bytearray()
-            while len(data) < limit:
+            data = io.BytesIO()  # gives up its content without a second copy
+            while data.tell() < limit:
                 self._await(window, deadline, _is_new_value)
-                if not (chunk := self._take(window, limit - len(data))):
+                if not data.write(self._take(window, limit - data.tell())):
                     break
-                data += chunk
-            return bytes(data)
+            return data.getvalue()
 
     def _new_window(self) -> Any:
         """A window per request, so that a late answer is never taken for a newer request's.

@@ -172,7 +172,7 @@ class Survey:
             return False
         if hold_recent:
             return False
-        if attributes.is_open_for_writing(Path(entry.path)):
+        if names.is_utf8(entry.name) and attributes.is_open_for_writing(Path(entry.path)):
             self._look_again_in(SETTLE)
             return False
         return True

@@ -73,6 +73,11 @@ def awaits_partial(name: str, size: int, partials: Collection[str]) -> bool:
     return any(map(pattern.fullmatch, partials))
 
 
+def is_utf8(name: str) -> bool:
+    """The event backend fails on any other name, even when such a file is only opened."""
+    return name.encode(errors="replace").decode() == name
+
+
 def is_image(name: str) -> bool:
     return name.lower().endswith(_IMAGE_ENDINGS)
 

@@ -126,8 +126,7 @@ class _Events:
 
         self.close()
         self._directories = inodes
-        # The backend takes only names that are valid UTF-8.
-        paths = [path for path in inodes if path.encode(errors="replace").decode() == path]
+        paths = list(filter(names.is_utf8, inodes))
         try:
             # No debugging, no polling, not recursive, and denied directories are passed over.
             self._notify = RustNotify(paths, False, False, 0, False, True)
