@@ -121,8 +121,8 @@ class X11Display(Display):
                 if request.type != X.SelectionRequest:
                     continue
                 name = connection.get_atom_name(request.target)
-                asked.append(name)
                 if name in formats and formats[name] is None:
+                    asked.append(name)
                     continue
                 given = (Xatom.ATOM, 32, atoms) if name == "TARGETS" else None
                 given = (request.target, 8, formats[name]) if name in formats else given
@@ -136,7 +136,8 @@ class X11Display(Display):
                     property=request.property if given else X.NONE,
                 )
                 request.requestor.send_event(reply)
-                connection.flush()
+                connection.sync()
+                asked.append(name)
 
         window.set_selection_owner(connection.get_atom("CLIPBOARD"), X.CurrentTime)
         connection.sync()
@@ -165,7 +166,7 @@ class WaylandDisplay(Display):
     def __init__(self, server, env, cleanup):
         super().__init__(server, env, cleanup)
         self._copies = cleanup.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
-        count = f"printf . >> {self._copies.name}"
+        count = f'[ "$CLIPBOARD_STATE" = nil ] || printf . >> {self._copies.name}'
         self._start([program("wl-copy"), "--foreground"], b"there from the start")
         self._start([program("wl-paste"), "--watch", "sh", "-c", count], b"")
         eventually(self._count)
@@ -179,7 +180,10 @@ class WaylandDisplay(Display):
         return process
 
     def offer(self, formats):
-        """As on X11. wl-copy offers one format only, so this speaks the protocol itself."""
+        """As on X11. wl-copy offers one format only, so this speaks the protocol itself.
+
+        The list also holds the requests of the wl-paste that counts copies here.
+        """
         connection, asked = socket.socket(socket.AF_UNIX), []
         connection.connect(str(Path(self.env["XDG_RUNTIME_DIR"], self.env["WAYLAND_DISPLAY"])))
         registry, listed, manager, seat, device, source, offered = range(2, 9)
