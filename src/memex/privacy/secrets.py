@@ -1,53 +1,134 @@
-"""The secret filter: finds, redacts and refuses credentials."""
+"""The secret filter: finds, redacts and refuses credentials. `docs/secrets.md` has the rules."""
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import re2
 
 from memex.errors import InvalidInput
 from memex.privacy.findings import Finding, apply_findings, marker, merged
+from memex.privacy.rules import (
+    assignments,
+    cards,
+    commands,
+    generated,
+    labels,
+    private_keys,
+    recovery,
+    tokens,
+    urls,
+)
+from memex.privacy.scan import RuleSet, encoded, matches, options
 
 __all__ = ["RULES_VERSION", "Finding", "SecretFilter", "apply_findings", "marker"]
 
 RULES_VERSION = 1
-_RULES = {"GitHub token": r"gh[pousr]_\w{36,}", "AWS key": r"AKIA[A-Z0-9]{16}"}
-_PARAMETER = re.compile(r"([?&#](?:\w*token|api_key|password)=)[^&#]+")
+
+_CUSTOM = "custom pattern"
+_CUSTOM_MEMORY = 2 << 20
+# Each group is one automaton, whose size is the product of what its cues count at the same time.
+_GROUPS = (
+    (*private_keys.RULES, *tokens.RULES),
+    (*urls.RULES, *commands.RULES),
+    (*assignments.RULES, *labels.RULES, *recovery.HEADING_RULES),
+    (*cards.RULES, *recovery.LIST_RULES, *generated.RULES),
+    recovery.SEED_RULES,
+)
+_KINDS = {
+    _CUSTOM,
+    urls.CONNECTION_STRING,
+    *(rule.kind for group in _GROUPS for rule in group),
+    *(kind for kind, _, _ in tokens.PROVIDERS),
+}
+_INERT = re.compile(r"\[REDACTED: ([\w .-]{1,40})\]|;base64,[A-Za-z0-9+/=]+")
+_WEB_URL = re.compile(r"(?i)https?://")
+_URL_PLACEHOLDER = "REDACTED"
+_INVISIBLE = " \t\r\n\u00a0\u200b\u3000\ufeff"
+# What may stand around a secret in a clip that still is "just a secret": a label, say.
+_MOST_WORDS_AROUND, _MOST_LETTERS_AROUND = 3, 30
 
 
 class SecretFilter:
+    """The built-in rules and the user's own RE2 `patterns`. Threads may share one."""
+
     def __init__(self, patterns: Sequence[str] = ()) -> None:
-        self._rules = [(kind, re2.compile(pattern)) for kind, pattern in _RULES.items()]
-        for pattern in patterns:
-            try:
-                compiled = re2.compile(pattern)
-            except re2.error as error:
-                raise InvalidInput(f"The secret pattern is not valid: {error}") from None
-            if compiled.search(""):
-                raise InvalidInput("The secret pattern matches the empty string.")
-            self._rules.append(("custom pattern", compiled))
+        self._custom = [_custom(pattern, number) for number, pattern in enumerate(patterns, 1)]
 
     def find(self, text: str) -> list[Finding]:
-        text = text.encode(errors="replace").decode()
-        return merged(
-            Finding(match.start(), match.end(), kind)
-            for kind, pattern in self._rules
-            for match in pattern.finditer(text)
-        )
+        """The secrets in a text of any length, merged and in order."""
+        if "[REDACTED: " in text or ";base64," in text:
+            text = _INERT.sub(_blanked, text)
+        data = encoded(text)
+        found: list[Finding] = []
+        for rules in _rule_sets():
+            found += rules.find(text, data)
+        for pattern in self._custom:
+            spans = matches(pattern, text, data)
+            found += (Finding(a, b, _CUSTOM) for a, b in spans if text[a:b].strip("\0"))
+        return merged(found) if found else found
 
     def find_named(self, name: str, value: str) -> list[Finding]:
-        if name.lower() == "password" and value and not value.startswith("[REDACTED"):
-            return [Finding(0, len(value), "password")]
+        """The secrets in a value, given the key that it is stored under."""
+        if kind := assignments.judge(name, value, literal=True) or labels.judge(name, value):
+            return [Finding(0, len(value), kind)]
         return self.find(value)
 
     def redact(self, text: str) -> str:
         return apply_findings(text, self.find(text))
 
     def refusal(self, text: str) -> str | None:
-        text = text.strip()
-        return next(
-            (kind for start, end, kind in self.find(text) if end - start == len(text)), None
-        )
+        """The kind of secret that this clip or share is as a whole; None if it should be kept."""
+        text = text.strip(_INVISIBLE)
+        found = self.find(text)
+        if not found:
+            return generated.bare_kind(text)
+        kind = max(found, key=lambda finding: finding.end - finding.start).kind
+        rest = _replaced(text, found, " ")
+        if _WEB_URL.search(rest):
+            return None
+        if kind == urls.CONNECTION_STRING and len(text.split(maxsplit=1)) == 1:
+            return kind
+        words = re.findall(r"[^\W\d]+", rest[:1000])
+        few = len(words) <= _MOST_WORDS_AROUND and sum(map(len, words)) <= _MOST_LETTERS_AROUND
+        return kind if few and len(rest) <= 200 else None
 
     def clean_url(self, url: str) -> str:
-        return _PARAMETER.sub(r"\1REDACTED", url)
+        """The URL with `REDACTED` in the place of each secret part."""
+        found = self.find(url)
+        if not found:
+            return url
+        # The scheme stays even where a rule covers it, so that the result is still a URL.
+        scheme = re.match(r"[A-Za-z][\w+.-]*:(?://)?", url)
+        keep = scheme.end() if scheme else 0
+        parts = [f._replace(start=max(f.start, keep)) for f in found if f.end > keep]
+        return _replaced(url, parts, _URL_PLACEHOLDER)
+
+
+@cache
+def _rule_sets() -> tuple[RuleSet, ...]:
+    return tuple(map(RuleSet, _GROUPS))
+
+
+def _blanked(match: re.Match[str]) -> str:
+    """Markers and embedded files become NULs, which no rule takes for part of a secret."""
+    return match[0] if match[1] and match[1] not in _KINDS else "\0" * len(match[0])
+
+
+def _replaced(text: str, found: Sequence[Finding], filler: str) -> str:
+    starts = [0, *(finding.end for finding in found)]
+    ends = [*(finding.start for finding in found), len(text)]
+    return filler.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def _custom(pattern: str, number: int) -> Any:
+    # The messages leave the pattern out, as it may be the very secret.
+    try:
+        compiled = re2.compile(encoded(pattern), options(_CUSTOM_MEMORY))
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace").partition(":")[0]
+        raise InvalidInput(f"Secret pattern {number} is not valid RE2: {cause}.") from None
+    if compiled.search(b""):
+        raise InvalidInput(f"Secret pattern {number} matches the empty string.")
+    return compiled

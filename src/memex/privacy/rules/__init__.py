@@ -1,0 +1,1 @@
+"""The built-in rules. Raise `secrets.RULES_VERSION` with any change, so that vaults rescan."""

@@ -1,0 +1,118 @@
+"""What restores a wallet or an account: seed phrases and recovery codes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from memex.privacy.scan import Rule, Span
+from memex.privacy.wordlists import SEED_LANGUAGES, seed_words, unaccented
+
+_SEED_LENGTH = 12
+_LETTER = "[A-Za-zà-ÿ\u0300-\u036f]"
+_SEED_WORD = re.compile(f"{_LETTER}+")
+_SEED_GAP = r"""[\s,"']+(?:\d\d?[.):]?\s*)?"""
+
+
+def _read_seed(text: str, start: int, end: int) -> Iterator[Span]:
+    found = list(_SEED_WORD.finditer(text, start, end))
+    words = [f" {unaccented(match[0]).lower()} " for match in found]
+    for language in SEED_LANGUAGES:
+        for first, last in _runs(words, seed_words(language)):
+            if len(set(words[first:last])) > _SEED_LENGTH / 2:
+                yield found[first].start(), found[last - 1].end()
+
+
+def _runs(words: list[str], listed: str) -> Iterator[Span]:
+    """Twelve words in a row that are listed but for one, which may be mistyped or misread."""
+
+    def misses(first: int) -> Iterator[int]:
+        return (i for i in reversed(range(first, first + _SEED_LENGTH)) if words[i] not in listed)
+
+    first = 0
+    while first + _SEED_LENGTH <= len(words):
+        unlisted = list(islice(misses(first), 2))
+        if len(unlisted) == 2:
+            first = unlisted[1] + 1  # Testing backwards lets most words be skipped.
+            continue
+        last = first + _SEED_LENGTH
+        while any(word in listed for word in words[last : last + 2]):
+            last += 1
+        yield first, last
+        first = last
+
+
+CODE_HEADINGS = (
+    r"(?:recovery|backup|back-up|emergency|scratch|rescue|2fa)[ _-](?:verification )?(?:code|key)"
+    r"|c[óo]digos? de (?:recupera|respaldo|seguridad|backup)|codes? de (?:secours|récupération)"
+    r"|wiederherstellungs(?:code|schl)|codici di (?:recupero|backup)|резервные коды"
+    r"|коды восстановления|恢复[码代]|备用(?:验证)?码|(?:リカバリー?|バックアップ) ?コード|(?:복구|백업) ?코드"
+    r"|app[ -](?:specific )?password|setup key"
+)
+_CODE = re.compile(
+    r"(?<![\w/.=-])(?:\d{4} \d{4}(?: \d{4}(?=\s*$))?|\d{3} \d{3} \d{3}|(?:[a-z]{4} ){3}[a-z]{4}(?= *$)"
+    r"|[A-Za-z0-9]{3,8}(?:-[A-Za-z0-9]{3,8}){1,7}|[A-Za-z0-9]{6,32})(?![\w/@-])",
+    re.M | re.A,
+)
+_REACH = 700
+_LEAST_UNDER_HEADING, _LEAST_UNLABELLED = 3, 6
+
+
+def _shape(code: str) -> str:
+    return re.sub(r"\w", "x", code)
+
+
+def _read_labelled_codes(text: str, start: int, end: int) -> Iterator[Span]:
+    """Under a heading: the codes that share the shape of most, or one code right after it."""
+    codes = list(_CODE.finditer(text, end, end + _REACH))
+    sure = [code for code in codes if _is_no_word(code[0])]
+    if not sure:
+        return
+    shape, count = Counter(_shape(code[0]) for code in sure).most_common(1)[0]
+    if count >= _LEAST_UNDER_HEADING:
+        first = next(code.start() for code in sure if _shape(code[0]) == shape)
+        first = text.rfind("\n", max(end, first - 3 * len(shape)), first - len(shape)) + 1 or first
+        yield from (c.span() for c in codes if _shape(c[0]) == shape and c.start() >= first)
+    elif len(sure[0][0]) >= 8 and re.fullmatch(
+        r"\w*(?: [\w ]{1,30})?(?::| is)\s*|\w*\s*", text[end : sure[0].start()]
+    ):
+        yield sure[0].span()
+
+
+def _is_no_word(code: str) -> bool:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d|(?:19|20)\d\d.(?:19|20)\d\d|[A-Za-z]+-\d+", code):
+        return False
+    groups = re.split("[- ]", code)
+    even = len(groups) >= 4 and len(set(map(len, groups))) == 1
+    return even or any(map(str.isdigit, code))
+
+
+def _read_bare_codes(text: str, start: int, end: int) -> Iterator[Span]:
+    """With no heading: a list of codes alike in shape, unlike in content, mixed in every group."""
+    codes = list(_CODE.finditer(text, start, end))
+    if len(codes) < _LEAST_UNLABELLED or len({_shape(code[0]) for code in codes}) > 1:
+        return
+    columns = list(zip(*(code[0] for code in codes), strict=True))
+    varied = [column for column in columns if len(set(column)) > 2]
+    mixed = sum(not ("".join(column).isdigit() or "".join(column).isalpha()) for column in varied)
+    if mixed > len(columns) / 2 and len(varied) >= len(columns) * 0.7:
+        yield codes[0].start(), codes[-1].end()
+
+
+_BARE_CODE = r"[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})+"
+
+SEED_RULES = (
+    Rule(
+        "seed phrase",
+        rf"\b(?:{_LETTER}{{3,9}}{_SEED_GAP}){{11,}}{_LETTER}{{3,9}}",
+        _read_seed,
+    ),
+)
+HEADING_RULES = (Rule("recovery codes", f"(?i){CODE_HEADINGS}", _read_labelled_codes),)
+LIST_RULES = (
+    Rule(
+        "recovery codes",
+        rf"\b(?:{_BARE_CODE}[\s,]+(?:\d\d?[.)] *|[*•-] )?){{2,}}{_BARE_CODE}",
+        _read_bare_codes,
+    ),
+)
