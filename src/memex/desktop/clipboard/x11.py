@@ -133,7 +133,7 @@ class X11Clipboard:
         return window
 
     def _take(self, window: Any, limit: int) -> bytes:
-        """Read up to `limit` bytes of the answer and delete it, which asks for the next part."""
+        """Read up to `limit` bytes of the answer, or of its current part."""
         data = bytearray()
         while len(data) < limit:
             part = window.get_property(
@@ -144,9 +144,19 @@ class X11Clipboard:
             data += bytes(part.value)
             if not part.bytes_after:
                 break
-        window.delete_property(self._property)
-        self._display.flush()
+        self._ask_for_more(window)
         return bytes(data[:limit])
+
+    def _ask_for_more(self, window: Any) -> None:
+        """Deleting a part asks for the next.
+
+        The empty last part stays: xclip would take its deletion for a request from whoever is
+        pasting by then, and cut that paste short.
+        """
+        part = window.get_property(self._property, X.AnyPropertyType, 0, 0)
+        if part is not None and part.bytes_after:
+            window.delete_property(self._property)
+            self._display.flush()
 
     def _await(self, window: Any, deadline: float, is_wanted: Callable[[Any], bool]) -> Any:
         while (event := self._next_event(deadline)) is not None:
@@ -171,7 +181,8 @@ class X11Clipboard:
                 self._copies.append(_Offer(self, event.owner))
         elif _is_new_value(event):
             # Discard the rest of an abandoned transfer: its owner serves no paste until it ends.
-            event.window.delete_property(event.atom)
+            with suppress(error.BadWindow):
+                self._ask_for_more(event.window)
 
     def _next_event(self, deadline: float) -> Any:
         while not self._display.pending_events():
