@@ -1,0 +1,60 @@
+"""Put a question to Apple Notes, through `osascript` and the script in notes.js."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from memex.errors import SourceError
+
+TIMEOUT_SECONDS = 150
+
+_SCRIPT = Path(__file__).with_name("notes.js")
+_ERROR_NUMBER = re.compile(rb"\((-?\d+)\)\s*$")
+_DATABASE_FIX = "give Memex Full Disk Access so that it can read the database"
+_NO_ANSWER = f"Notes did not answer in time. Close any dialog that is waiting, or {_DATABASE_FIX}."
+_CAUSES = {
+    -1743: "macOS denied access. In System Settings > Privacy & Security > Automation, allow "
+    f"Notes for the program that runs Memex, or {_DATABASE_FIX}.",
+    -1712: _NO_ANSWER,
+    -600: "Notes is not running. Open it, and sync again.",
+    -609: "Notes quit while it was read. Sync again.",
+    # Raised by notes.js itself.
+    1001: "the notes kept changing while they were listed. Sync again.",
+}
+
+
+def ask_notes(request: dict[str, object]) -> Any:
+    """The script's answer. The request goes on standard input: data, and of any length."""
+    try:
+        done = subprocess.run(
+            ["osascript", "-l", "JavaScript", str(_SCRIPT)],
+            input=json.dumps(request).encode(),
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise _failure(_NO_ANSWER) from None
+    except OSError as error:
+        raise _failure(f"osascript did not start ({error.strerror}).") from None
+    if done.returncode:
+        # Only the number is used, since the message may quote a note.
+        number = _ERROR_NUMBER.search(done.stderr)
+        raise _script_failure(int(number[1]) if number else done.returncode)
+    try:
+        reply = json.loads(done.stdout)
+    except ValueError:
+        raise _failure("the answer was cut short. Sync again.") from None
+    if "error" in reply:
+        raise _script_failure(reply["error"])
+    return reply["answer"]
+
+
+def _script_failure(number: int) -> SourceError:
+    other = f"scripting it failed with error {number}. Sync again, or {_DATABASE_FIX}."
+    return _failure(_CAUSES.get(number, other))
+
+
+def _failure(cause: str) -> SourceError:
+    return SourceError(f"Cannot read Apple Notes: {cause}")

@@ -1,0 +1,172 @@
+"""A folder of Markdown files, such as an Obsidian vault, as notes."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memex.errors import MemexError, SourceError
+from memex.model import Record, Sighting
+from memex.sources.notes.changes import NoteChange, count_notes, removals, without_inline_data
+from memex.sources.snapshot import cannot_read
+from memex.text.decoding import decode_text
+
+MAX_FILE_BYTES = 20 * 2**20
+
+_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
+_SF_DATALESS = 0x40000000  # On macOS: the content is in iCloud, and reading would download it.
+_ICLOUD_STUB = re.compile(r"\.(.+)\.icloud")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TITLE_PROPERTY = re.compile(r"^title:[ \t]*([^\s|>].{0,300})\n", re.MULTILINE | re.IGNORECASE)
+_HEADING = re.compile(r"#[ \t]+(\S.{0,300})(?:\n|\Z)|(\S.{0,300})\n=+[ \t]*(?:\n|\Z)")
+
+
+@dataclass
+class _Listing:
+    files: dict[Path, os.stat_result] = field(default_factory=dict)
+    in_cloud: list[Path] = field(default_factory=list)
+    # The mount point of a disk that is away looks like this.
+    is_bare: bool = True
+    failure: SourceError | None = None
+
+
+@dataclass(frozen=True)
+class MarkdownFolder:
+    folder: Path
+    # Folders inside it that are sources of their own.
+    nested: frozenset[Path] = frozenset()
+
+    @property
+    def name(self) -> str:
+        return f"Markdown notes ({_printable(self.folder.name)})"
+
+    @property
+    def key(self) -> str:
+        return f"markdown-notes-{_digest(self.folder)}"
+
+    def stamp(self) -> str | None:
+        listing = self._list()
+        if listing.failure:
+            return None
+        return _digest("\0".join(f"{path} {_version(s)}" for path, s in listing.files.items()))
+
+    def read(self, known: Mapping[str, str]) -> Iterator[NoteChange]:
+        known = dict(known)  # The caller may update its own as the changes arrive.
+        listing = self._list()
+        unread: Counter[str] = Counter()
+        for path, info in listing.files.items():
+            if known.get(_note_id(path)) == _version(info):
+                continue
+            if info.st_size > MAX_FILE_BYTES:
+                unread[f"over {MAX_FILE_BYTES // 2**20} MB"] += 1
+                continue
+            try:
+                record = self._record(path, info)
+            except OSError as error:
+                unread[str(error.strerror).lower()] += 1
+            except MemexError:
+                unread["not text"] += 1
+            else:
+                yield NoteChange(_note_id(path), _version(info), record)
+        if listing.failure:
+            raise listing.failure
+        if listing.is_bare and known:
+            raise SourceError(
+                f"{self.name}: the folder is empty, so no note was removed. Connect its disk; "
+                "if the notes are meant to be gone, remove them with `memex forget`."
+            )
+        yield from removals(known, set(map(_note_id, [*listing.files, *listing.in_cloud])))
+        if unread:
+            causes = ", ".join(f"{count_notes(n)} ({cause})" for cause, n in unread.items())
+            raise SourceError(
+                f"{self.name}: could not read {causes}; the others were read. "
+                "Mend those files, or move them out of the folder."
+            )
+
+    def _list(self) -> _Listing:
+        listing = _Listing()
+        waiting = [self.folder]
+        while waiting:
+            try:
+                waiting += self._list_one(waiting.pop(), listing)
+            except OSError as error:
+                # The name of a subfolder is the user's text, so it stays out of the message.
+                what = self.name if listing.is_bare else f"a part of {self.name}"
+                listing.failure = cannot_read(what, self.folder, error)
+        return listing
+
+    def _list_one(self, folder: Path, listing: _Listing) -> list[Path]:
+        """Add one folder's notes to the listing, and return its subfolders."""
+        subfolders = []
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            path = folder / entry.name
+            listing.is_bare &= entry.name == ".DS_Store"
+            if stub := _ICLOUD_STUB.fullmatch(entry.name):
+                listing.in_cloud.append(folder / stub[1])
+            elif entry.name.startswith(".") or entry.name == "node_modules" or path in self.nested:
+                continue
+            elif entry.is_dir(follow_symlinks=False):
+                subfolders.append(path)
+            elif entry.is_file(follow_symlinks=False) and entry.name.lower().endswith(_SUFFIXES):
+                info = entry.stat(follow_symlinks=False)
+                if getattr(info, "st_flags", 0) & _SF_DATALESS:
+                    listing.in_cloud.append(path)
+                else:
+                    listing.files[path] = info
+        return subfolders
+
+    def _record(self, path: Path, info: os.stat_result) -> Record:
+        text = without_inline_data(decode_text(path.read_bytes()))
+        title, content = _title_and_content(text, _printable(path.stem))
+        modified = info.st_mtime_ns // 1_000_000
+        folder = self.folder.name / path.parent.relative_to(self.folder)
+        return Record(
+            type="note",
+            title=title,
+            content=content,
+            file_path=_printable(path),
+            created_at=min(modified, int(getattr(info, "st_birthtime", 0) * 1000) or modified),
+            seen=[Sighting(modified, "edited", "Markdown notes")],
+            metadata={"noteId": _note_id(path), "folder": _printable(folder)},
+        )
+
+
+def _title_and_content(text: str, file_name: str) -> tuple[str, str]:
+    """The title is the `title` property, else the opening heading, else the file's name."""
+    text, title, properties = text.strip(), "", ""
+    if front := _FRONT_MATTER.match(text):
+        properties, text = front[1] or "", text[front.end() :].lstrip()
+        if named := _TITLE_PROPERTY.search(properties):
+            title = named[1].strip().strip("\"'")
+            properties = properties.replace(named[0], "", 1)
+    if heading := _HEADING.match(text):
+        words = re.sub(r"\s#+$", "", (heading[1] or heading[2]).strip()).strip()
+        if title in ("", words):
+            title, text = words, text[heading.end() :]
+    title = title or file_name
+    content = "\n\n".join(filter(None, (title, text.strip(), properties.strip())))
+    # People look for a note by its file's name, whatever its heading says.
+    folded = content.casefold()
+    if not all(word in folded for word in re.findall(r"[^\W_]+", file_name.casefold())):
+        content += f"\n\n{file_name}"
+    return title, content
+
+
+def _note_id(path: Path) -> str:
+    return f"md-{_digest(path)}"
+
+
+def _version(info: os.stat_result) -> str:
+    # Sync tools put back a file's modification time; nothing puts back its change time.
+    return f"{info.st_size}-{info.st_mtime_ns}-{info.st_ctime_ns}"
+
+
+def _digest(name: Path | str) -> str:
+    return hashlib.blake2b(os.fsencode(name), digest_size=16).hexdigest()
+
+
+def _printable(name: Path | str) -> str:
+    return os.fsencode(name).decode(errors="replace")
