@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from memex.errors import Unreadable
+from memex.extract.formats.delimited import looks_like_table
+from memex.extract.package import ZIP_ERRORS
 from memex.extract.source import Source
 from memex.model import Extracted
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
+_ANY_TEXT_EXTENSIONS = ("", "txt", "dat", "xls")
 _ZIP = b"PK\x03\x04"
-_CONTROL_CHARACTERS = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd]")
+# Control codes, private and undecodable characters; but not white space or a terminal's escapes.
+_UNLIKE_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ue000-\uf8ff\ufffd]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +42,12 @@ class Format:
         return extracted
 
 
-_PLAIN = Format("text/plain", "plain", "txt", is_text=True)
+_PLAIN = Format("text/plain", "plain", is_text=True)
+_CSV = Format("text/csv", "delimited", "csv psv", is_text=True)
 FORMATS = (
-    Format("application/pdf", "pdf", "pdf", rb"(?s)\W{0,8}%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]"),
+    Format(
+        "application/pdf", "pdf", "pdf", rb"(?s)\W{0,8}%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]"
+    ),
     Format("image/png", "image", "png", rb"\x89PNG"),
     Format("image/jpeg", "image", "jpg jpeg jfif", rb"\xff\xd8\xff"),
     Format("image/webp", "image", "webp", rb"(?s)RIFF....WEBP"),
@@ -49,24 +56,51 @@ FORMATS = (
     Format("image/bmp", "image", "bmp", rb"(?s)BM....\x00{4}"),
     Format("image/avif", "image", "avif", rb"(?s)....ftypavi[fs]"),
     Format("image/heic", "image", "heic heif", rb"(?s)....ftyp(hei[cxms]|hev[cx]|m[is]f1)"),
-    Format(_OFFICE + "wordprocessingml.document", "word", "docx docm dotx", member=r"word/document\d*\.xml"),
-    Format(_OFFICE + "presentationml.presentation", "slides", "pptx pptm ppsx", member=r"ppt/presentation\.xml"),
-    Format(_OFFICE + "spreadsheetml.sheet", "sheets", "xlsx xlsm xlsb", member=r"xl/workbook\.(xml|bin)"),
+    Format(
+        _OFFICE + "wordprocessingml.document",
+        "word",
+        "docx docm dotx",
+        member=r"word/document\d*\.xml",
+    ),
+    Format(
+        _OFFICE + "presentationml.presentation",
+        "slides",
+        "pptx pptm ppsx",
+        member=r"ppt/presentation\.xml",
+    ),
+    Format(_OFFICE + "spreadsheetml.sheet", "sheets", "xlsx xlsm", member=r"xl/workbook\.xml"),
+    Format(
+        "application/vnd.ms-excel.sheet.binary.macroEnabled.12",
+        "binary_office:read_workbook",
+        "xlsb",
+        member=r"xl/workbook\.bin",
+    ),
     Format(_OPEN_DOCUMENT + "text", "opendocument", "odt"),
-    Format(_OPEN_DOCUMENT + "presentation", "opendocument", "odp"),
-    Format(_OPEN_DOCUMENT + "spreadsheet", "opendocument", "ods"),
+    Format(_OPEN_DOCUMENT + "presentation", "opendocument:read_slides", "odp"),
+    Format(_OPEN_DOCUMENT + "spreadsheet", "opendocument:read_sheets", "ods"),
     Format("application/epub+zip", "epub", "epub", member=r"META-INF/container\.xml"),
-    Format("application/x-ole-storage", "legacy_office", "", rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+    Format("application/x-ole-storage", "binary_office", "", rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
     Format("application/rtf", "rtf", "rtf", opening=r"\{\\rtf", is_text=True),
-    Format("text/html", "web_page", "html htm xhtml", opening=r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html)\b", is_text=True),
-    Format("message/rfc822", "mail", "eml mht mhtml", opening=r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:", is_text=True),
+    Format(
+        "text/html",
+        "web_page",
+        "html htm xhtml",
+        opening=r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html)\b",
+        is_text=True,
+    ),
+    Format(
+        "message/rfc822",
+        "mail",
+        "eml mht mhtml",
+        opening=r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:",
+        is_text=True,
+    ),
     Format("application/json", "json_text", "json jsonl ndjson geojson", is_text=True),
     Format("application/x-ipynb+json", "json_text:read_notebook", "ipynb", is_text=True),
-    Format("text/csv", "delimited", "csv psv xls xlsx", is_text=True),
+    _CSV,
     Format("text/tab-separated-values", "delimited", "tsv tab", is_text=True),
     Format("text/markdown", "plain:read_markdown", "md markdown mdx", is_text=True),
-    _PLAIN,
-)  # fmt: skip
+)
 
 
 def detect(source: Source, head: bytes, head_text: str) -> Format | None:
@@ -84,7 +118,7 @@ def detect(source: Source, head: bytes, head_text: str) -> Format | None:
 
 
 def _is_text(text: str) -> bool:
-    return len(_CONTROL_CHARACTERS.findall(text)) <= 1 + len(text) // 20
+    return len(_UNLIKE_TEXT.findall(text)) <= len(text) // 20
 
 
 def _text_format(source: Source, head_text: str) -> Format:
@@ -92,7 +126,11 @@ def _text_format(source: Source, head_text: str) -> Format:
     for each in candidates:
         if each.opening and re.match(each.opening, head_text.lstrip(), re.IGNORECASE):
             return each
-    return next((f for f in candidates if source.extension in f.extensions.split()), _PLAIN)
+    named = next((f for f in candidates if source.extension in f.extensions.split()), None)
+    if named:
+        return named
+    may_be_table = source.extension in _ANY_TEXT_EXTENSIONS or _claims_binary_format(source)
+    return _CSV if may_be_table and looks_like_table(head_text) else _PLAIN
 
 
 def _zipped_format(source: Source) -> Format | None:
@@ -100,7 +138,7 @@ def _zipped_format(source: Source) -> Format | None:
         with zipfile.ZipFile(source.path) as archive:
             names = archive.namelist()
             declared = archive.open("mimetype").read(100) if "mimetype" in names else b""
-    except (zipfile.BadZipFile, RuntimeError) as error:
+    except ZIP_ERRORS as error:
         if _claims_binary_format(source):
             raise _damaged(source) from error
         return None

@@ -1,9 +1,12 @@
 """Gather a document's text block by block, with its pages, its gaps and the length limit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
+from memex.extract.limits import MAX_PAGES
 from memex.model import MAX_TEXT_CHARS, Extracted, Mark, Subtype
 
+_Page = TypeVar("_Page")
 _BLOCK_BREAK = "\n\n"
 
 
@@ -14,6 +17,11 @@ class Draft:
         self._marks: list[Mark] = []
         self._gaps: list[str] = []
         self.full = False
+        self.title: str | None = None
+
+    @property
+    def empty(self) -> bool:
+        return not self._blocks
 
     def add(self, block: str, *, page: int | None = None) -> None:
         """Append a block, which starts `page` if one is given."""
@@ -39,17 +47,31 @@ class Draft:
             if self.full:
                 break
 
+    def within_page_limit(self, pages: Iterable[_Page]) -> Iterator[tuple[int, _Page]]:
+        """Number pages or slides from 1, for as long as there is room for them."""
+        for number, page in enumerate(pages, 1):
+            if number > MAX_PAGES:
+                self.note_gap(f"only the first {MAX_PAGES:,} pages were read")
+            if self.full or number > MAX_PAGES:
+                break
+            yield number, page
+
     def note_gap(self, reason: str | None) -> None:
         """Say why a part of the document is missing from the text."""
         if reason and reason not in self._gaps:
             self._gaps.append(reason)
 
-    def finish(self, subtype: Subtype, title: str | None = None) -> Extracted:
+    def finish(self, subtype: Subtype) -> Extracted:
         return Extracted(
             text=_BLOCK_BREAK.join(self._blocks),
             subtype=subtype,
-            title=title,
+            title=self.title,
             marks=self._marks,
             status="partial" if self._gaps else "ready",
             reason="; ".join(self._gaps) or None,
         )
+
+
+def unread() -> Extracted:
+    """The result for a file in a format that has no reader."""
+    return Extracted("", "document", status="partial", reason="no reader for this kind of file")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memex.errors import HoldsSecrets, Unreadable
 from memex.extract.detection import detect
+from memex.extract.draft import unread
 from memex.extract.limits import MAX_FILE_BYTES, MB
 from memex.extract.source import Source
 from memex.model import Extracted
@@ -14,7 +15,6 @@ from memex.privacy.secrets import SecretFilter
 from memex.text.decoding import decode_text
 
 _HEAD_BYTES = 64 * 1024
-NO_READER = "no reader for this kind of file"
 
 
 def extract_file(
@@ -32,6 +32,8 @@ def extract_file(
         return _extract(Source(path, name or path.name, facts.st_size, secrets, thorough))
     except OSError as error:
         raise Unreadable(f"the file cannot be read: {error.strerror or 'damaged'}") from error
+    except MemoryError as error:
+        raise Unreadable("reading the file takes more memory than the limit allows") from error
 
 
 def _extract(source: Source) -> Extracted:
@@ -47,7 +49,7 @@ def _extract(source: Source) -> Extracted:
     if found := detect(source, head, head_text):
         extracted, mime_type = found.read(source), found.mime_type
     else:
-        extracted = Extracted("", "document", status="partial", reason=NO_READER)
+        extracted = unread()
         mime_type = mimetypes.guess_type(source.name)[0] or "application/octet-stream"
     extracted.metadata.setdefault("mimeType", mime_type)
     return extracted

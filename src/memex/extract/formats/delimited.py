@@ -26,11 +26,27 @@ def read(source: Source) -> Extracted:
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
-        separator = max(_SEPARATORS, key=lambda each: _regularity(text[:_SAMPLE_CHARS], each))
+        separator = _separator(text[:_SAMPLE_CHARS])
     draft = Draft()
     draft.extend(table_blocks(_rows(text, separator)))
     draft.note_gap(source.text_cut)
     return draft.finish("table")
+
+
+def looks_like_table(text: str) -> bool:
+    """Whether text that does not call itself a table has a header and rows of the same width."""
+    sample = text[:_SAMPLE_CHARS]
+    separator = _separator(sample)
+    rows = [row for row in islice(_rows(sample, separator), _SAMPLE_ROWS) if row]
+    if len(rows) < 3 or _regularity(sample, separator) < 0.9 * len(rows):
+        return False
+    header = next(row for row in rows if len(row) > 1)
+    is_prose = separator in ",;" and f"{separator} " in sample.partition("\n")[0]
+    return not is_prose and all(0 < len(cell) <= 40 for cell in header)
+
+
+def _separator(sample: str) -> str:
+    return max(_SEPARATORS, key=lambda each: _regularity(sample, each))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
@@ -42,5 +58,6 @@ def _regularity(sample: str, separator: str) -> int:
 
     `csv.Sniffer` gives up on a title above the header, and takes letters for separators.
     """
-    widths = Counter(len(row) for row in islice(_rows(sample, separator), _SAMPLE_ROWS))
+    rows = islice(_rows(sample, separator), _SAMPLE_ROWS)
+    widths = Counter(len(row) for row in rows)
     return max((count for width, count in widths.items() if width > 1), default=0)

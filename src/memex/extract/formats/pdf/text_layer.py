@@ -1,0 +1,101 @@
+"""Undo what typesetting did to a PDF's text: ligatures, loose accents and hyphenation."""
+
+import re
+import unicodedata
+from contextlib import closing
+from itertools import pairwise
+
+import pypdfium2 as pdfium
+
+# PDFium puts this in place of a hyphen and the line end after it.
+_BREAK = "\ufffe"
+_OTHER_BREAKS = re.compile(r"[-\u2010](?<=[^\W\d_].) ?\n(?=[^\W\d_])")
+_BROKEN_WORD = re.compile(rf"\b(\w+){_BREAK}(?=(\w*))")
+_KEEP_HYPHEN_AFTER = {"self", "well", "non", "e", "x"}
+_SUSPENDED_BEFORE = {"and", "or", "und", "oder", "bzw", "sowie"}
+
+# Ligatures, Arabic presentation forms, and the radicals that stand in for Han characters.
+_GLYPH_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
+# TeX's bitmap fonts have no Unicode map, and their ligatures come out as control codes.
+_TEX_LIGATURES = dict(
+    zip(
+        "\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e\x0f",
+        ["ff", "fi", "fl", "ffi", "ffl", "ff", "fi", "ffi", "ffl"],
+        strict=True,
+    )
+)
+_TEX_LIGATURE = re.compile("[\x1b-\x1f\x0b\x0c\x0e\x0f](?:(?=[a-z])|(?<=[a-z].))")
+_ACCENTS = dict(zip("¨´`ˆ˜ˇ¸˚", "\u0308\u0301\u0300\u0302\u0303\u030c\u0327\u030a", strict=True))
+_LOOSE_ACCENT = re.compile("[¨ˆ˜ˇ¸˚][A-Za-zı]|´[AEIOUaeiouı]|`(?<=[a-z]`)[aeiouı]")
+_UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
+
+_BEFORE_LAM = re.compile("[ء-ي]ل")
+_LOOSE_VOWEL_MARK = re.compile(" ([\u064b-\u0652]+)([ء-ي])")
+_LATIN_THEN_RIGHT_TO_LEFT = re.compile("[א-תء-ي](?<=[A-Za-z].)")
+
+
+def layer_text(page: pdfium.PdfPage) -> str:
+    with closing(page.get_textpage()) as layer:
+        text: str = layer.get_text_range(errors="replace")
+        if "ل" in text:
+            text = _BEFORE_LAM.sub(lambda pair: _in_logical_order(layer, pair), text)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _in_logical_order(layer: pdfium.PdfTextPage, pair: re.Match[str]) -> str:
+    """PDFium reverses right-to-left text, and with it the two letters of one ligature."""
+    first, second = (
+        pdfium.raw.FPDFText_GetCharIndexFromTextIndex(layer, pair.start() + step) for step in (0, 1)
+    )
+    one_glyph = min(first, second) >= 0 and layer.get_charbox(first) == layer.get_charbox(second)
+    return pair[0][::-1] if one_glyph else pair[0]
+
+
+def is_garbled(text: str) -> bool:
+    """Whether the fonts fail to say which characters they draw."""
+    unmapped = len(_UNMAPPED.findall(text))
+    if unmapped < 10 or unmapped * 10 < len(text):
+        return False
+    # Formulas and dotted leaders are unmapped too, but they stand among real words.
+    in_words = sum(len(word) for word in text.split() if len(word) > 2 and word.isalpha())
+    return in_words * 5 < len(text)
+
+
+def tidy(text: str) -> str:
+    text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    text = _TEX_LIGATURE.sub(lambda code: _TEX_LIGATURES[code[0]], text)
+    text = _LOOSE_ACCENT.sub(_accented, text)
+    text = _LOOSE_VOWEL_MARK.sub(r"\2\1", text)
+    text = _LATIN_THEN_RIGHT_TO_LEFT.sub(r" \g<0>", text)
+    text = text.replace("\xad\n", "").replace("\xad", "").replace(" \n", "\n")
+    return unicodedata.normalize("NFC", _UNMAPPED.sub("", text))
+
+
+def _accented(pair: re.Match[str]) -> str:
+    return pair[0][1].replace("ı", "i") + _ACCENTS[pair[0][0]]
+
+
+def mend_hyphens(pages: list[str]) -> list[str]:
+    """Join words broken at a line's end. The document's own spelling says which keep a hyphen."""
+    pages = [_OTHER_BREAKS.sub(_BREAK, page) for page in pages]
+    words = {word.strip(".,;:!?()[]\"“”'’") for page in pages for word in page.lower().split()}
+    compounds = {pair for word in words if "-" in word for pair in pairwise(word.split("-"))}
+
+    def mend(broken: re.Match[str]) -> str:
+        head, tail = broken[1], broken[2]
+        if (head + tail).lower() in words:
+            return head
+        if tail in _SUSPENDED_BEFORE:
+            return head + "- "
+        is_compound = (
+            (head.lower(), tail.lower()) in compounds
+            or head.lower() in _KEEP_HYPHEN_AFTER
+            or not tail[:1].isalpha()
+            or (len(head) > 1 and head[-1].isupper() != tail[0].isupper())
+        )
+        return head + "-" if is_compound else head
+
+    return [
+        _BROKEN_WORD.sub(mend, page).replace(_BREAK, "-") if _BREAK in page else page
+        for page in pages
+    ]

@@ -1,0 +1,123 @@
+"""RapidOCR's models, straight from its wheel.
+
+Its own pipeline peaks near 1 GB, pads short lines and may download. Running the two models here
+bounds the memory, and gives the position of every word.
+"""
+
+import math
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from PIL import Image
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
+from memex.extract.ocr.lines import Box, Line, Word
+
+Floats = NDArray[np.float32]
+
+_THREADS = min(4, os.cpu_count() or 1)
+# Text is looked for in a copy of about this size, and then read from the original.
+_SEARCH_PIXELS = 1_300_000
+# In a copy where lines are thinner than this, some are missed, so a larger one is searched.
+_THIN_LINE = 11
+# The detector's memory grows with the area that it is given at once.
+_BAND_PIXELS = 1_300_000
+_BAND_MARGIN = 32
+_LINE_HEIGHT = 48
+_MAX_LINE_WIDTH = 4800
+
+
+def read_lines(image: Image.Image) -> list[Line]:
+    """Every line that was found, the illegible ones with a low confidence."""
+    scale = min(1.5, math.sqrt(_SEARCH_PIXELS / (image.width * image.height)))
+    outlines = _find_outlines(image, scale)
+    if scale < 0.7 and outlines and np.median([_size(o)[1] for o in outlines]) * scale < _THIN_LINE:
+        outlines = _find_outlines(image, scale * 1.6)
+    _alphabet()  # Load the model once, before the threads race for it.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(lambda outline: _read_line(image, outline), outlines))
+
+
+@cache
+def _model(role: str, threads: int) -> onnxruntime.InferenceSession:
+    models = (files("rapidocr") / "models").iterdir()
+    path = max(str(model) for model in models if re.search(rf"_{role}_.*\.onnx$", model.name))
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.enable_cpu_mem_arena = False
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _alphabet() -> list[str]:
+    characters = _model("rec", 1).get_modelmeta().custom_metadata_map["character"]
+    return ["", *characters.splitlines(), " "]
+
+
+def _run(model: onnxruntime.InferenceSession, image: Image.Image) -> Floats:
+    blue_first = np.asarray(image, np.float32).transpose(2, 0, 1)[np.newaxis, ::-1]
+    output: Floats = model.run(None, {model.get_inputs()[0].name: blue_first / 127.5 - 1})[0]
+    return output
+
+
+def _find_outlines(image: Image.Image, scale: float) -> list[Floats]:
+    """The four corners of each line, clockwise from its top left."""
+    width, height = (max(32, round(side * scale / 32) * 32) for side in image.size)
+    copy = image.resize((width, height), Image.Resampling.BICUBIC)
+    step = (
+        height if width * height < 1.2 * _BAND_PIXELS else max(64, _BAND_PIXELS // width // 32 * 32)
+    )
+    bands = []
+    for top in range(0, height, step):
+        start, end = max(0, top - _BAND_MARGIN), min(height, top + step + _BAND_MARGIN)
+        likelihood = _run(_model("det", _THREADS), copy.crop((0, start, width, end)))
+        bands.append(likelihood[:, :, top - start : top - start + step])
+    outline = DBPostProcess(
+        thresh=0.3, box_thresh=0.5, max_candidates=3000, unclip_ratio=1.6, use_dilation=True
+    )
+    corners, _ = outline(np.concatenate(bands, axis=2), (image.height, image.width))
+    return [np.asarray(each, np.float32) for each in corners]
+
+
+def _size(outline: Floats) -> tuple[float, float]:
+    return max(1, math.dist(outline[0], outline[1])), max(1, math.dist(outline[0], outline[3]))
+
+
+def _read_line(image: Image.Image, outline: Floats) -> Line:
+    width, height = _size(outline)
+    anticlockwise = outline[[0, 3, 2, 1]].flatten().tolist()
+    strip = image.transform(
+        (round(width), round(height)), Image.Transform.QUAD, anticlockwise, Image.Resampling.BICUBIC
+    )
+    upright = height < 2 * width
+    if not upright:
+        strip = strip.transpose(Image.Transpose.ROTATE_90)
+    scaled_width = min(_MAX_LINE_WIDTH, max(16, round(_LINE_HEIGHT * strip.width / strip.height)))
+    strip = strip.resize((scaled_width, _LINE_HEIGHT), Image.Resampling.BILINEAR)
+    scores = _run(_model("rec", 1), strip)[0]
+
+    # Each step along the strip names a character or a blank; repeats are one character.
+    best = scores.argmax(axis=1)
+    steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+    text = "".join(_alphabet()[index] for index in best[steps])
+    confidence = float(scores[steps, best[steps]].mean()) if text.strip() else 0.0
+
+    box = Box(*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
+    if not upright:
+        return Line(text.strip(), box, confidence)
+    centres = (box.left + (steps + 0.5) / len(best) * box.width).tolist()
+    centres = centres[len(text) - len(text.lstrip()) :]
+    text = text.strip()
+    spans = [word.span() for word in re.finditer(r"\S+", text)]
+    reach = height / 4
+    words = (Word(a, b, centres[a] - reach, centres[b - 1] + reach) for a, b in spans)
+    run, fall = (outline[1] - outline[0]).tolist()
+    return Line(text, box, confidence, fall / max(1, run), tuple(words))
