@@ -17,22 +17,23 @@ _WALLET = "wallet file"
 _HEAD = 64 * 1024
 # What browsers and file managers add to a second copy: "id_rsa (1)", "prod copy.env", ".env.bak".
 _COPY_MARK = re.compile(r" ?\(\d+\)| (?:- )?copy(?: \d+)?(?=\.|$)|\.(?:bak|old|orig|backup)$|~$")
+_MANAGER = r"(?:bitwarden|lastpass|1password|dashlane|keepass\w*|nordpass|proton ?pass|enpass)"
+_BROWSER = r"(?:google |microsoft )?(?:chrome|edge|brave|safari|firefox|opera|vivaldi)"
 _NAMES = (
-    (_EXPORT, r".*\.(?:kdbx?|1pux|1pif|opvault|agilekeychain|psafe3|keychain(?:-db)?|enpassbackup)"),
-    (_EXPORT, r"(?:bitwarden|lastpass|1password|dashlane|keepass\w*|nordpass|proton ?pass|enpass)"
-              r"[ _-]?(?:\w+_)?export.*\.(?:csv|json|xml|zip|txt)"),
-    (_EXPORT, r"(?:(?:google |microsoft )?(?:chrome|edge|brave|safari|firefox|opera|vivaldi)[ _-])?"
-              r"passwords\.csv|logins\.json|key[34]\.db|login data"),
-    (_KEY, r"id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]+)?(?:\.txt)?|.*\.(?:p12|pfx|p8|ppk|jks|keystore)"
-           r"|secring\.gpg|master\.key"),
-    (_ENVIRONMENT, r"(?!.*\b(?:example|sample|template|dist)\b)(?:\.env(?:rc|[._-].*)?|.*\.env(?:\.txt)?)"),
-    (_CODES, r"(?:[\w.]+[ _-]){0,2}(?:recovery|backup)[ _-]?codes(?:[_-][\w.@-]+)?\.txt"
-             r"|1password emergency kit.*\.pdf|bitlocker recovery key [0-9a-f-]{36}\.\w+"),
-    (_CREDENTIALS, r"[._]netrc|\.pgpass|\.git-credentials|\.pypirc|\.htpasswd|kubeconfig|rootkey\.csv"
-                   r"|.*accesskeys\.csv|.*_credentials\.csv|client_secret.*\.json|.*\.tfstate"
-                   r"|.*firebase-adminsdk.*\.json|application_default_credentials\.json"),
+    (_EXPORT, r".*\.(?:kdbx?|1pux|1pif|opvault|agilekeychain|psafe3|keychain(?:-db)?)"),
+    (_EXPORT, rf"{_MANAGER}[ _-]?(?:\w+_)?export.*\.(?:csv|json|xml|zip|txt)"),
+    (_EXPORT, rf"(?:{_BROWSER}[ _-])?passwords\.csv|logins\.json|key[34]\.db|login data"),
+    (_KEY, r"id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]+)?(?:\.txt)?|secring\.gpg"),
+    (_KEY, r".*\.(?:p12|pfx|p8|ppk|jks|keystore)|privkey\.pem|.*private[_.-]?key\.pem"),
+    (_ENVIRONMENT, r"(?!.*\b(?:example|sample|template|dist)\b)\.env(?:rc|[._-].*)?"),
+    (_ENVIRONMENT, r"(?!example|sample).*\.env(?:\.txt)?"),
+    (_CODES, r"(?:[\w.]+[ _-]){0,2}(?:recovery|backup)[ _-]?codes(?:[_-][\w.@-]+)?\.txt"),
+    (_CODES, r"1password emergency kit.*\.pdf|bitlocker recovery key [0-9a-f-]{36}\.\w+"),
+    (_CREDENTIALS, r"[._]netrc|\.pgpass|\.git-credentials|\.pypirc|\.htpasswd|kubeconfig"),
+    (_CREDENTIALS, r"rootkey\.csv|.*accesskeys\.csv|.*_credentials\.csv|.*\.tfstate"),
+    (_CREDENTIALS, r"(?:client_secret|.*firebase-adminsdk|application_default_cred).*\.json"),
     (_WALLET, r"wallet\.dat|utc--\d{4}-.*--[0-9a-f]{40}(?:\.json)?"),
-)  # fmt: skip
+)
 # A kind, how the text opens, and what it must also hold.
 _CONTENTS = (
     (_KEY, r"PuTTY-User-Key-File-|(?:#.*\n){0,5}AGE-SECRET-KEY-1", ""),
@@ -99,4 +100,6 @@ def _is_export_header(line: str) -> bool:
 def _is_settings(lines: list[str]) -> bool:
     """Nothing but `NAME=value` lines: a browser saves `.env` as `env` or `env.txt`."""
     settings = [line for line in lines if not line.startswith("#")]
-    return all(re.match(r"(?:export )?[A-Z][A-Z0-9_]*=", line) for line in settings)
+    return bool(settings) and all(
+        re.match(r"(?:export )?[A-Z][A-Z0-9_]*=", line) for line in settings
+    )

@@ -30,7 +30,8 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 def apply_findings(text: str, findings: Iterable[Finding]) -> str:
     """The text with a marker in the place of each finding."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, kind in merged(findings):
         pieces += text[position:start], marker(kind)
         position = end

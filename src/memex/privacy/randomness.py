@@ -11,7 +11,7 @@ from itertools import pairwise
 from math import log2
 from string import ascii_lowercase
 
-from memex.privacy.wordlists import SEED_LANGUAGES, seed_words
+from memex.privacy.wordlists import SEED_LANGUAGES, read_seed_words
 
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|.", re.DOTALL)
 _ALPHABETS = (
@@ -23,6 +23,7 @@ _ALPHABETS = (
 # Names put a separator between pieces, not at their ends or next to another.
 _ODD_SYMBOLS = re.compile(r"^[-.:]|[-_.:]$|[-_.:][-_.:]")
 _SAMPLE = 64
+_EXTRA_ENGLISH = 4  # Most names are English, so its list counts several times.
 
 # Costs in bits under the model of names.
 _LETTER = log2(26)
@@ -69,8 +70,10 @@ def _piece_bits(piece: str) -> float:
 @cache
 def _letter_pair_bits() -> dict[str, float]:
     """The cost of each letter after another, learnt from word lists that are here anyway."""
-    words = "".join(map(seed_words, SEED_LANGUAGES)) + seed_words("english") * 4
-    pairs = Counter(pairwise(words))
+    languages = (*SEED_LANGUAGES, *["english"] * _EXTRA_ENGLISH)
+    pairs: Counter[tuple[str, str]] = Counter()
+    for language in languages:
+        pairs.update(pairwise(" ".join(read_seed_words(language))))
     letters = " " + ascii_lowercase
     totals = {a: sum(pairs[a, b] + 2 for b in letters) for a in letters}
     return {a + b: log2(totals[a] / (pairs[a, b] + 2)) for a in letters for b in letters}

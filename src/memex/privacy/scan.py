@@ -65,21 +65,27 @@ def _compiled(cue: str) -> Any:
     return re2.compile(cue.encode(), options(_CUE_MEMORY))
 
 
-class RuleSet:
-    """Rules whose cues are sought together, in one pass."""
+def _cue_set(rules: Sequence[Rule]) -> Any:
+    cues = re2.Set.SearchSet(options(_SET_MEMORY))
+    for rule in rules:
+        cues.Add(rule.cue)
+    cues.Compile()
+    return cues
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rules = rules
-        self._cues = re2.Set.SearchSet(options(_SET_MEMORY))
-        for rule in rules:
-            self._cues.Add(rule.cue)
-        self._cues.Compile()
+
+class Scanner:
+    """Groups of rules. The cues of a group are sought together, in one pass."""
+
+    def __init__(self, groups: Iterable[Sequence[Rule]]) -> None:
+        self._groups = [(_cue_set(rules).Match, rules) for rules in groups]
 
     def find(self, text: str, data: bytes) -> list[Finding]:
-        cued = self._cues.Match(data)
-        if not cued:
-            return []
-        return [found for index in sorted(cued) for found in _run(self._rules[index], text, data)]
+        found: list[Finding] = []
+        for cued_in, rules in self._groups:
+            if cued := cued_in(data):
+                for index in sorted(cued):
+                    found += _run(rules[index], text, data)
+        return found
 
 
 def _run(rule: Rule, text: str, data: bytes) -> Iterator[Finding]:

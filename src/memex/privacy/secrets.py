@@ -20,7 +20,7 @@ from memex.privacy.rules import (
     tokens,
     urls,
 )
-from memex.privacy.scan import RuleSet, encoded, matches, options
+from memex.privacy.scan import Scanner, encoded, matches, options
 
 __all__ = ["RULES_VERSION", "Finding", "SecretFilter", "apply_findings", "marker"]
 
@@ -61,9 +61,7 @@ class SecretFilter:
         if "[REDACTED: " in text or ";base64," in text:
             text = _INERT.sub(_blanked, text)
         data = encoded(text)
-        found: list[Finding] = []
-        for rules in _rule_sets():
-            found += rules.find(text, data)
+        found = _scanner().find(text, data)
         for pattern in self._custom:
             spans = matches(pattern, text, data)
             found += (Finding(a, b, _CUSTOM) for a, b in spans if text[a:b].strip("\0"))
@@ -97,18 +95,25 @@ class SecretFilter:
     def clean_url(self, url: str) -> str:
         """The URL with `REDACTED` in the place of each secret part."""
         found = self.find(url)
+        if not url.isascii() and "://" in url:  # In running text, CJK would end the URL.
+            found = merged([*found, *urls.secret_parts(url)])
         if not found:
             return url
         # The scheme stays even where a rule covers it, so that the result is still a URL.
         scheme = re.match(r"[A-Za-z][\w+.-]*:(?://)?", url)
         keep = scheme.end() if scheme else 0
-        parts = [f._replace(start=max(f.start, keep)) for f in found if f.end > keep]
+        done = {i for m in re.finditer(_URL_PLACEHOLDER, url) for i in range(*m.span())}
+        parts = [
+            Finding(max(start, keep), end, kind)
+            for start, end, kind in found
+            if end > keep and not done.issuperset(range(start, end))
+        ]
         return _replaced(url, parts, _URL_PLACEHOLDER)
 
 
 @cache
-def _rule_sets() -> tuple[RuleSet, ...]:
-    return tuple(map(RuleSet, _GROUPS))
+def _scanner() -> Scanner:
+    return Scanner(_GROUPS)
 
 
 def _blanked(match: re.Match[str]) -> str:

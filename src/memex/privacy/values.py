@@ -5,11 +5,11 @@ import re
 from memex.privacy.randomness import randomness
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}", re.I)
+_HEX = re.compile(r"(?:0x|[a-z0-9]{1,8}[-_])?[0-9a-f]{16,}", re.I)
 _KEY_CHARACTERS = re.compile(r"[\w+/=.~:%|!*$-]+", re.A)
 _MASKED = re.compile(r"(?i)x{5}|\*{3}|•|●|…|\.{3}|redacted|^(?:x+|[\W_]+)$")
 _TEMPLATE = re.compile(
-    r"""^(?:\$\{|\$\(|\{\{|\#\{|<%|\{%|%\(\w+\)|%[svdr]$|\$\d$|\$env:|ENC\[|!(?:vault|secret|Ref)\b
+    r"""^(?:\$\{|\$\(|\{\{|\#\{|<%|\{%|%\(\w+\)|%[svdr](?:\W|$)|<\||\$\d$|\$env:|ENC\[|!(?:vault|secret|Ref)\b
         |(?:op|vault|arn|https?|file|env):[/\w])
       |^(?:<[\w .:/'-]*>?|\[[\w .-]*\]?|\{[\w.\[\]'"()]*\}?|%\w+%|\$[A-Z_][A-Z0-9_]*|__\w+__)$""",
     re.X,

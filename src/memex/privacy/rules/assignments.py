@@ -25,8 +25,8 @@ _QUALIFIER = re.compile(
     r"|text|raw|v|confirm|confirmation|admin|root|primary|secondary))+$"
 )
 _PASSWORD_NAME = re.compile(
-    r"(?:pass ?(?:w(?:or)?d|phrase|code)|pwd|psk|(?:\b|store|key|db|ssh|require|bind|root)(?:pass|pw)"
-    r"|pre ?shared ?key)$"
+    r"(?:pass ?(?:w(?:or)?d|phrase|code)|pwd|psk|pre ?shared ?key"
+    r"|(?:\b|store|key|db|ssh|require|bind|root)(?:pass|pw))$"
 )
 _SECRET_NAME = re.compile(
     r"(?:secret|token|credentials?|\b(?:creds?|auth|authorization|bearer|jwt|pat)"
@@ -37,7 +37,8 @@ _VAGUE_NAME = re.compile(r"(?:\b(?:keys?|salt|pepper|seed|sid)|sess(?:ion)? ?id|
 _HARMLESS_NAME = re.compile(
     r"\b(?:pub(?:lic)?|publishable|primary|foreign|cache|partition|sort|idempotency|site|object|row"
     r"|routing|host|gpg|page|next|continuation|sync|cancellation|message|account(?= sid)|render"
-    r"|boarding|first|second|old(?= pwd)) ?(?:key|token|sid|pass|pwd)$"
+    r"|first|second) ?(?:key|token|sid|pass)$"
+    r"|\b(?:forgot|show|hide|change|reset|invalid|wrong|enter) password$"
 )
 _NAME_BEHIND = re.compile(r"[\w.-]*", re.A)
 _NAME_AHEAD = re.compile(r"[\w-]*", re.A)
@@ -82,8 +83,10 @@ def judge(name: str, value: str, literal: bool) -> str | None:
     if _HARMLESS_NAME.search(words):
         return None
     if _PASSWORD_NAME.search(words):
-        sure = literal and words not in ("pass", "pw", "pwd")
-        return PASSWORD if _is_password(value, sure) else None
+        vague = words in ("pass", "pw", "pwd")  # Also a ticket, a test's result and a folder.
+        if vague and value.isupper() and value.isalnum():
+            return None
+        return PASSWORD if _is_password(value, literal and not vague) else None
     if _SECRET_NAME.search(words):
         chosen = literal and words.endswith(("secret", "secret key"))
         return CREDENTIAL if _is_credential(value, literal, chosen) else None
@@ -108,11 +111,13 @@ def _is_password(value: str, literal: bool) -> bool:
         return True
     # What is left is plain words, which may as well be a form's label or a field's name.
     label = _NAMES_A_SECRET.search(value) and not value.isalpha()
-    return value.isascii() and not (label or value.istitle() and value.isalpha() or is_code(value))
+    return value.isascii() and not (
+        label or (value.istitle() and value.isalpha()) or is_code(value)
+    )
 
 
 def _is_credential(value: str, literal: bool, chosen: bool) -> bool:
-    if len(value) < 8 or " " in value or is_placeholder(value):
+    if len(value) < 8 or re.search(r" |^[\d.]+$|\[[aA]-[zZ]", value) or is_placeholder(value):
         return False
     if is_key(value):
         return not re.fullmatch(r"0x[0-9a-fA-F]{40}", value)  # A coin's public address.
@@ -125,6 +130,8 @@ def _is_credential(value: str, literal: bool, chosen: bool) -> bool:
 def _read_assignment(text: str, start: int, end: int) -> Iterator[Finding]:
     value = value_at(text, end)
     if not value or len(value.text) < 4 or text[end : end + 1] in ("=", ":"):
+        return
+    if text[start:end] in value.text:  # More assignments, which are read in their turn.
         return
     behind = _NAME_BEHIND.match(text[max(0, start - 60) : start][::-1])
     ahead = _NAME_AHEAD.match(text, start, end)

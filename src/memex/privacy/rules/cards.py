@@ -42,12 +42,12 @@ def _read_card(text: str, start: int, end: int) -> Iterator[Span]:
     before = text[max(0, start - 30) : start]
     if _CARD_WORD.search(before) and not before.endswith("/"):
         yield start, end
-    elif not (
-        _OTHER_LABEL.search(before) or _GLUED_BEFORE.search(before) or _GLUED_AFTER.match(text, end)
-    ):
-        # Long ids pass the check digit one time in ten, and most of them have 19 digits.
-        if not (text[start:end].isdigit() and end - start == 19 and text[start] == "4"):
-            yield start, end
+        return
+    glued = _GLUED_BEFORE.search(before) or _GLUED_AFTER.match(text, end)
+    # Ids pass the check digit one time in ten, and 64-bit ones have 19 digits.
+    long_id = end - start == 19 and text[start:end].isdigit() and text[start] == "4"
+    if not (glued or long_id or _OTHER_LABEL.search(before)):
+        yield start, end
 
 
 RULES = (Rule("payment card", rf"\b(?:{_GROUPED}|[2-6]\d{{13,18}})\b", _read_card),)

@@ -11,8 +11,8 @@ from memex.privacy.scan import Reader, Rule, Span
 from memex.privacy.values import is_code, is_key, is_password_like, is_placeholder
 
 _REACH = 400
-# The rest of a command, over continued lines.
-_ARGS = r"(?:[^\n|;]|(?<=\\)\n)*?[ \t]"
+# The arguments of a command up to an option, over continued lines.
+_ARGS = r"\b(?:[^\n|;]|\\\r?\n)*?[ \t]"
 _BARE = r"""[^\s"'\0]+"""
 
 
@@ -98,76 +98,54 @@ _PIPED = (
     r"[^\n]*(?:chpasswd|sudo -S|password-stdin|--with-token|passwd --stdin)"
 )
 
+# Programs, and the option after which each takes a password.
+_PASSWORD_OPTIONS = (
+    (r"sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)?|cqlsh", "-p ?"),
+    (r"sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool", "-P ?"),
+    (r"redis-cli", "-a "),
+    (r"ldap(?:search|add|modify|delete)|add-generic-password", "-w "),
+    (r"ssh-keygen", "-N "),
+    (r"gh secret set", "(?:-b|--body) "),
+)
+_USER_OPTION = (
+    rf"\b(?:curl|httpie|xh|smbclient|lftp){_ARGS}(?:-[uUa] ?|--(?:proxy-user|user|auth)[ =])"
+    r"|\bhttps? (?:-a|--auth) "
+)
+_NAMED_OPTION = (
+    r"(?i:\s--?[\w-]*(?:pass|password|passwd|passphrase|pwd|token|secret|key))[ \t]"
+    r"|\b(?:ENV|setenv|setx|set -[gxU]+) \w+ "
+)
+_DIRECTIVE = (
+    r"\b(?:net user \S+|add_user \S+|wpa_passphrase \S+|requirepass|masterauth"
+    r"|enable secret(?: \d)?|wifi-sec\.psk) "
+)
+_SQL = r"(?i)\bidentified (?:with \w+ )?by |\b(?:with|encrypted|login) password "
+_LOGIN_CALL = r"(?:\.login|[aA]uth ?= ?|BasicAuth|Credentials?|\.auth)\("
+_TOKEN = r"[\w.+/=~%|:-]{8,}"
+_AUTHORIZATION = rf"""(?i:authorization)["']?[ \t]*[:=,][ \t]*["']?[\w-]+ {_TOKEN}"""
+_COOKIES = r"""(?:(?i:cookie)["']?:|--cookie| -b) *["']?[\w.-]+=[^\n"']+"""
+
 RULES = (
-    Rule(CREDENTIAL, r"(?i:\bbearer)[ \t]+[\w.+/=~%|:-]{8,}", _last_word(_is_token)),
+    Rule(CREDENTIAL, rf"(?i:\bbearer)[ \t]+{_TOKEN}", _last_word(_is_token)),
     Rule(CREDENTIAL, r"\bBasic [\w+/=]{8,}", _last_word(_is_basic)),
-    Rule(
-        CREDENTIAL,
-        r"""(?i:authorization)["']?[ \t]*[:=,][ \t]*["']?[\w-]+ [\w.+/=~%|:-]{8,}""",
-        _last_word(lambda value: is_key(value) or _is_basic(value)),
-    ),
-    Rule(
-        "session cookie",
-        r"""(?:(?i:cookie)["']?:|--cookie| -b) *["']?[\w.-]+=[^\n"']+""",
-        _read_cookies,
-    ),
+    Rule(CREDENTIAL, _AUTHORIZATION, _last_word(is_key)),
+    Rule("session cookie", _COOKIES, _read_cookies),
     Rule(CREDENTIAL, r"(?m)^(?:data|stringData):\r?(?:\n  +[^\n]*)+", _read_kubernetes_data),
-    Rule(
-        CREDENTIAL,
-        r"(?i)\s--?[\w-]*(?:pass|password|passwd|passphrase|pwd|token|secret|key)[ \t]",
-        _read_option,
-    ),
-    Rule(CREDENTIAL, r"\b(?:ENV|setx?|setenv|set -[gxU]+) \w+ ", _read_option),
-    Rule(
-        PASSWORD,
-        r"\b(?:curl|https?ie|xh)\s",
-        _after(rf"(?:{_ARGS})?(?:-[uUa] ?|--(?:proxy-)?user[ =]|--auth[ =]){_USER_AND_PASSWORD}"),
-    ),
-    Rule(
-        PASSWORD,
-        r"\b(?:http (?:-a|--auth)|smbclient [^\n]*-U|lftp -u) ",
-        _after(_USER_AND_PASSWORD),
-    ),
-    Rule(PASSWORD, r"\b(?:mysql\w*|mariadb|7za?|unrar|rar)\b", _after(rf"{_ARGS}-p(?=\S)")),
-    Rule(
-        PASSWORD,
-        r"\b(?:sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)?|cqlsh)\b",
-        _after(rf"{_ARGS}-p ?"),
-    ),
-    Rule(
-        PASSWORD, r"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool)\b", _after(rf"{_ARGS}-P ?")
-    ),
-    Rule(PASSWORD, r"\bredis-cli\b", _after(rf"{_ARGS}-a ")),
-    Rule(
-        PASSWORD,
-        r"\b(?:ldap(?:search|add|modify|delete)|add-generic-password)\b",
-        _after(rf"{_ARGS}-w "),
-    ),
-    Rule(PASSWORD, r"\bssh-keygen\b", _after(rf"{_ARGS}-N ")),
+    Rule(CREDENTIAL, _NAMED_OPTION, _read_option),
+    Rule(PASSWORD, _USER_OPTION, _after(_USER_AND_PASSWORD)),
+    *(Rule(PASSWORD, rf"\b(?:{name}){_ARGS}{flag}", _after()) for name, flag in _PASSWORD_OPTIONS),
+    # For these programs, a word after `-p` and a space is not the password.
+    Rule(PASSWORD, rf"\b(?:mysql\w*|mariadb|7za?|unrar|rar){_ARGS}-p", _after(r"(?=\S)")),
     Rule(PASSWORD, r"\bhtpasswd -\w*b\w* ", _after(rf"(?:\S+ ){{1,2}}({_BARE})[ \t]*(?:\n|$)")),
-    Rule(
-        PASSWORD,
-        r"\b(?:net user \S+|add_user \S+|wpa_passphrase \S+) ",
-        _after(accept=is_password_like),
-    ),
-    Rule(
-        PASSWORD,
-        r"\b(?:requirepass|masterauth|enable secret(?: \d)?|wifi-sec\.psk) ",
-        _after(accept=is_password_like),
-    ),
+    Rule(PASSWORD, _DIRECTIVE, _after(accept=is_password_like)),
     Rule(PASSWORD, r"\becho ", _after(_PIPED)),
-    Rule(
-        PASSWORD,
-        r"(?i)\bidentified (?:with \w+ )?by |\b(?:with|encrypted|login) password ",
-        _after(r"(?=['\"])"),
-    ),
-    Rule(PASSWORD, r"(?i:ConvertTo-SecureString)(?: -String)? ", _after()),
-    Rule(
-        PASSWORD, r"(?:\.login|[aA]uth ?= ?|BasicAuth|Credentials?|\.auth)\(", _after(_QUOTED_PAIR)
-    ),
+    Rule(PASSWORD, _SQL, _after(r"(?=['\"])")),
+    Rule(PASSWORD, r"(?i:ConvertTo-SecureString)(?: -String)? ", _after(r"(?=['\"])")),
+    Rule(PASSWORD, _LOGIN_CALL, _after(_QUOTED_PAIR)),
+    # .netrc, .pgpass, a Wi-Fi QR code, and the addresses of Oracle and of Go's MySQL driver.
     Rule(PASSWORD, r"\bmachine \S+\s+login \S+\s+password ", _after()),
-    Rule(PASSWORD, r"\bWIFI:", _after(r"(?:[A-Z]:[^;\n]*;)*?P:((?:[^;\\\n\0]|\\.)+)")),
     Rule(PASSWORD, r":(?:543\d|6432|\*):[\w*-]+:[\w.-]+:", _after(accept=is_password_like)),
+    Rule(PASSWORD, r"\bWIFI:", _after(r"(?:[A-Z]:[^;\n]*;)*?P:((?:[^;\\\n\0]|\\.)+)")),
     Rule(PASSWORD, r"(?:jdbc:oracle:\w+:|sqlplus )\w+/", _after(r"([^\s@\0]+)@")),
     Rule(PASSWORD, r"\w:[^\s:]+@tcp\(", _read_go_address),
 )

@@ -28,7 +28,8 @@ _PUBLIC = re.compile(
       |(?:0x|\#)?[0-9a-fA-F:-]+
       |[13][1-9A-HJ-NP-Za-km-z]{32,33}|(?:Qm|T)[1-9A-HJ-NP-Za-km-z]{33}(?:\w{11})?  # Coins, IPFS
       |1[\w-]{43}|UC[\w-]{22}|PL[\w-]{32}|ChIJ[\w-]{23}  # Google's documents, channels, places
-      |.*(?:[aA]-[zZfF]|0-9|\\[dwsb][+*{]|%[a-zA-Z][-/:]?%[a-zA-Z][-/:]?%|(?i:yyyy|hh:mm)).*
+      |.*(?:[aA]-[zZfF]|0-9|\\[dwsb][+*{]|%[a-zA-Z][-/:]?%[a-zA-Z][-/:]?%|(?i:yyyy|hh:mm)
+        |\(\?[P:]|\\U000|\$[A-Z]{1,2}\$\d+\b|\#L\d+(?:-L\d+)?$|``|</?[A-Za-z]+>).*
       |(?:[A-Z][a-z]?\d{0,2}|[()]\d?){3,}(?<=\d)(?<![a-z]\d)  # A chemical formula"""
 )
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")

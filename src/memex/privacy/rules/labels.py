@@ -12,8 +12,8 @@ from memex.privacy.wordlists import is_common
 
 PASSWORD_WORDS = (
     r"\b(?:pass ?(?:word|code|phrase)|passwd|pwd?|contrase[ñn]a|clave|senha|palavra-passe"
-    r"|mot de passe|mdp|wachtwoord|has[łl]o|heslo|l[öo]senord|adgangskode|passord|salasana|jelsz[óo]"
-    r"|parola|lozinka|kata sandi|nenosiri|m[ậa]t kh[ẩa]u)|passwort|kennwort|[şŞ]ifre|\bsifre"
+    r"|mot de passe|mdp|wachtwoord|has[łl]o|heslo|l[öo]senord|adgangskode|passord|salasana"
+    r"|jelsz[óo]|parola|lozinka|kata sandi|nenosiri|m[ậa]t kh[ẩa]u|sifre)|passwort|kennwort|şifre"
     "|парол[ья]|κωδικός|סיסמה|סיסמא|كلمة (?:المرور|السر)|رمز عبور|पासवर्ड|পাসওয়ার্ড|รหัสผ่าน"
     "|密码|密碼|口令|パスワード|暗証番号|비밀번호|비번|패스워드"
 )
@@ -21,11 +21,18 @@ _KEY_WORDS = (
     r"(?:\b|_|auth)(?:key|token|secret|llave|chave|jeton)\b|apikey|\bclé|schlüssel|ключ|токен"
     "|密钥|密鑰|令牌|トークン|キー|토큰"
 )
+_PIN = r"\b(?:PIN|Pin|pin code)(?: code| number)?(?: ?[:=：]| is| es| ist) ?\d{4,8}\b"
 _REACH = 160
 _MOST_WORDS = 8
 _CANDIDATE = re.compile(r"[!-~¡-ɏЀ-ӿ]+")
 _ENDING = re.compile(r"[^\W\d_]{0,4}(?![A-Za-z])")
-_LINKING_WORD = r"\b(?:is|was|to|now|be|es|era|est|ist|lautet|é|è|e|jest|je|är|er|on|adalah|là|это|теперь|هي|היא)"
+_LINKING_WORD = (
+    r"\b(?:is|was|to|now|be|es|era|est|ist|lautet|é|è|e|jest|je|är|er|on|adalah|là"
+    r"|это|теперь|هي|היא)"
+)
+# Quick tests that spare most labels in prose a closer look.
+_NOT_JUST_WORDS = re.compile(r"""[\d@#$%^&*+~"“«「]|[a-z][A-Z]|[-.!?][A-Za-z]""")
+_LONG_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{12}|[-_][a-z]*[A-Z0-9]\w*[-_]\w")
 _INTRODUCED = re.compile(
     rf"(?i)(?:[:：=是为為はが는은]|{_LINKING_WORD}|\s[-–—]|->|→)[\s*\"'`“‘«「]*$"
 )
@@ -51,10 +58,13 @@ def _candidates(text: str, end: int) -> Iterator[tuple[str, int, str]]:
     next_line = _NEXT_LINE.match(window)
     line_end = window.find("\n", next_line.end() + 1 if next_line else 0) % (len(window) + 1)
     colon = _COLON.match(window)
+    quoted = any(quote in window for quote in "“「")
     words = _CANDIDATE.finditer(window, colon.end() if colon else 0, line_end)
     for match, _ in zip(words, range(_MOST_WORDS), strict=False):
         if match.end() == _REACH:
             return
+        if len(match[0]) < 4 or (match[0].isalpha() and match[0].islower() and not quoted):
+            continue
         word, start = _unwrapped(match[0], match.start())
         between = window[:start]
         if _SENTENCE_ENDS.search(between) or _OTHER_SUBJECT.search(between):
@@ -74,6 +84,8 @@ def _unwrapped(word: str, start: int) -> tuple[str, int]:
 
 
 def _read_password(text: str, start: int, end: int) -> Iterator[Span]:
+    if not _NOT_JUST_WORDS.search(text, end, end + _REACH):
+        return
     if not (ending := _ENDING.match(text, end)) and text[end - 1].isascii():
         return
     if ending and text[end - 1].isascii() and ending[0].isascii():
@@ -89,15 +101,15 @@ def _read_password(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _is_password(word: str, between: str, line_ends: bool) -> bool:
     """The further a word is from its label, the more it has to look the part."""
-    if len(word) < 4 or re.match(r"[\w-]+[=:(]|--?[a-z]", word) and randomness(word) < 10:
+    if len(word) < 4 or (re.match(r"[\w-]+[=:(]|--?[a-z]", word) and randomness(word) < 10):
         return False
     if is_generated(word) or is_passphrase(word):
         return True
     adjacent = not between.strip(" \t\r\n|*" + _QUOTES)
-    introduced = bool(_INTRODUCED.search(between)) and between.strip() != "="
+    introduced = bool(_INTRODUCED.search(between)) and not re.fullmatch(r"\s*[!=]*=\s*", between)
     if word.isdigit():
         colon = between.strip() in (":", "：")
-        return len(word) >= (4 if colon else 6) and (introduced or adjacent and line_ends)
+        return len(word) >= (4 if colon else 6) and (introduced or (adjacent and line_ends))
     if is_password_like(word):
         if "_" in word and randomness(word) < 0 and word.islower():
             return False
@@ -109,6 +121,8 @@ def _is_password(word: str, between: str, line_ends: bool) -> bool:
 
 
 def _read_key(text: str, start: int, end: int) -> Iterator[Span]:
+    if not _LONG_WORD.search(text, end, end + _REACH):
+        return
     if _OTHER_SUBJECT.search(text[max(0, start - 12) : start].replace("_", " ")):
         return
     specific = re.search(
@@ -133,22 +147,9 @@ def _read_number(text: str, start: int, end: int) -> Iterator[Span]:
         yield start + digits.start(), end
 
 
-# Without a long word on the same or the next line, "key" is just a word of prose.
-_LONG_WORD = r"[\w+/=.~-]{16}"
-
-
-def _read_key_before_long_word(text: str, start: int, end: int) -> Iterator[Span]:
-    if re.search(_LONG_WORD, text[end : end + _REACH], re.A):
-        yield from _read_key(text, start, end)
-
-
 RULES = (
     Rule(PASSWORD, f"(?i){PASSWORD_WORDS}", _read_password),
-    Rule(CREDENTIAL, f"(?i){_KEY_WORDS}", _read_key_before_long_word),
-    Rule(
-        "PIN",
-        r"\b(?:PIN|Pin|pin code)(?: code| number)?(?: ?[:=：]| is| es| ist) ?\d{4,8}\b",
-        _read_number,
-    ),
+    Rule(CREDENTIAL, f"(?i){_KEY_WORDS}", _read_key),
+    Rule("PIN", _PIN, _read_number),
     Rule("payment card", r"(?i)\b(?:cvv|cvc)2?[:=]? ?\d{3,4}\b", _read_number),
 )

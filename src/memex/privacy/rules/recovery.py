@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from memex.privacy.scan import Rule, Span
-from memex.privacy.wordlists import SEED_LANGUAGES, seed_words, unaccented
+from memex.privacy.wordlists import WordList, seed_lists, unaccented
 
 _SEED_LENGTH = 12
 _LETTER = "[A-Za-zà-ÿ\u0300-\u036f]"
@@ -15,15 +15,16 @@ _SEED_GAP = r"""[\s,"']+(?:\d\d?[.):]?\s*)?"""
 
 
 def _read_seed(text: str, start: int, end: int) -> Iterator[Span]:
-    found = list(_SEED_WORD.finditer(text, start, end))
-    words = [f" {unaccented(match[0]).lower()} " for match in found]
-    for language in SEED_LANGUAGES:
-        for first, last in _runs(words, seed_words(language)):
-            if len(set(words[first:last])) > _SEED_LENGTH / 2:
-                yield found[first].start(), found[last - 1].end()
+    words = _SEED_WORD.findall(text[start:end].lower())
+    words = [word if word.isascii() else unaccented(word) for word in words]
+    runs = [run for listed in seed_lists() for run in _runs(words, listed)]
+    places = [match.span() for match in _SEED_WORD.finditer(text, start, end)] if runs else []
+    for first, last in runs:
+        if len(set(words[first:last])) > _SEED_LENGTH / 2:
+            yield places[first][0], places[last - 1][1]
 
 
-def _runs(words: list[str], listed: str) -> Iterator[Span]:
+def _runs(words: list[str], listed: WordList) -> Iterator[Span]:
     """Twelve words in a row that are listed but for one, which may be mistyped or misread."""
 
     def misses(first: int) -> Iterator[int]:
@@ -46,14 +47,16 @@ CODE_HEADINGS = (
     r"(?:recovery|backup|back-up|emergency|scratch|rescue|2fa)[ _-](?:verification )?(?:code|key)"
     r"|c[óo]digos? de (?:recupera|respaldo|seguridad|backup)|codes? de (?:secours|récupération)"
     r"|wiederherstellungs(?:code|schl)|codici di (?:recupero|backup)|резервные коды"
-    r"|коды восстановления|恢复[码代]|备用(?:验证)?码|(?:リカバリー?|バックアップ) ?コード|(?:복구|백업) ?코드"
-    r"|app[ -](?:specific )?password|setup key"
+    r"|коды восстановления|恢复[码代]|备用(?:验证)?码|(?:복구|백업) ?코드"
+    r"|(?:リカバリー?|バックアップ) ?コード|app[ -](?:specific )?password|setup key"
 )
 _CODE = re.compile(
-    r"(?<![\w/.=-])(?:\d{4} \d{4}(?: \d{4}(?=\s*$))?|\d{3} \d{3} \d{3}|(?:[a-z]{4} ){3}[a-z]{4}(?= *$)"
+    r"(?<![\w/.=-])(?:\d{4} \d{4}(?: \d{4}(?= *$))?|\d{3} \d{3} \d{3}"
+    r"|(?:(?:[a-z2-7]{4} ){3,7}[a-z2-7]{4}|(?:[A-Z2-7]{4} ){3,7}[A-Z2-7]{4})(?= *$)"
     r"|[A-Za-z0-9]{3,8}(?:-[A-Za-z0-9]{3,8}){1,7}|[A-Za-z0-9]{6,32})(?![\w/@-])",
     re.M | re.A,
 )
+_HEADING_AGAIN = re.compile(f"(?i){CODE_HEADINGS}")
 _REACH = 700
 _LEAST_UNDER_HEADING, _LEAST_UNLABELLED = 3, 6
 
@@ -64,15 +67,20 @@ def _shape(code: str) -> str:
 
 def _read_labelled_codes(text: str, start: int, end: int) -> Iterator[Span]:
     """Under a heading: the codes that share the shape of most, or one code right after it."""
-    codes = list(_CODE.finditer(text, end, end + _REACH))
+    limit = end + _REACH
+    if heading := _HEADING_AGAIN.search(text, end, limit):
+        limit = heading.start()  # What follows that one is read from there.
+    codes = list(_CODE.finditer(text, end, limit))
     sure = [code for code in codes if _is_no_word(code[0])]
     if not sure:
         return
     shape, count = Counter(_shape(code[0]) for code in sure).most_common(1)[0]
     if count >= _LEAST_UNDER_HEADING:
-        first = next(code.start() for code in sure if _shape(code[0]) == shape)
-        first = text.rfind("\n", max(end, first - 3 * len(shape)), first - len(shape)) + 1 or first
-        yield from (c.span() for c in codes if _shape(c[0]) == shape and c.start() >= first)
+        # A code may happen to be all letters; a word of the same length has words around it.
+        for code in codes:
+            alone = text[code.start() - 1] == "\n" and text[code.end() : code.end() + 1] in "\r\n"
+            if _shape(code[0]) == shape and (alone or code in sure or "-" in shape):
+                yield code.span()
     elif len(sure[0][0]) >= 8 and re.fullmatch(
         r"\w*(?: [\w ]{1,30})?(?::| is)\s*|\w*\s*", text[end : sure[0].start()]
     ):

@@ -31,12 +31,14 @@ _TOKEN_NAME = re.compile(
     r"|samlresponse|session|otp)|(?:auth|login|reset|invite|verification|confirmation|activation)"
     r"[-_]?(?:code|key))\]?$"
 )
-_HARMLESS_NAME = re.compile(r"(?i)page|next|continuation|cursor|sync|xsec|input|output|from|^to")
+_HARMLESS_NAME = re.compile(
+    r"(?i)page|next|continuation|cursor|sync|xsec|input|output|from|to(?!k)"
+)
 _ACTION_NAME = re.compile(r"(?i)code|key|ticket|hash|nonce|[tkch]|_?k")
 _SEGMENT = re.compile(r"[^/#]+")
 _EXTENSION = re.compile(r"\.[a-z]{2,5}$")
 _USERINFO = re.compile(r"([^:/@]*)(?::([^/]*))?@(?=[^@]*$)")
-_AWKWARD_USERINFO = re.compile(r"[\w.-]*:(?!\d+[/?#])([^@]{1,100})@[\w.-]+(?:[:/?]|$)")
+_AWKWARD_USERINFO = re.compile(r"[\w.-]*:(?!\d{2,5}[/?])([^@]{1,100})@[\w.-]+(?:[:/?]|$)")
 _AUTHORITY = re.compile(r"[^/?#]*")
 _SECRET_PATHS = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)/(?:\w+/){2,3}(\w{16,})",
@@ -147,10 +149,10 @@ def _read_url(text: str, start: int, end: int) -> Iterator[Finding]:
         yield Finding(start + first, start + last, kind)
 
 
-_URL = r"""[!#-;=?-\[\]-_a-~]"""
+_URL = r"""[!#-;=?-\[\]-_a-~À-ԯ]"""
 _HINTS = (
     "@",
-    rf"(?:{ACTION_WORDS}|infura|alchemy|ical/|ifttt){_URL}*[/=#]",
+    rf"(?:{ACTION_WORDS}|infura|alchemy|ical/|ifttt){_URL}*(?:[/=#]|%3D|%2F)",
     r"(?:key|code|sig|signature|credential|pass|phrase|pwd?|sess\w*|jwt|hmac|appid|tkn|ticket"
     r"|samlresponse)(?:=|%3D|\]=|%5D=)",
     r"mega\.nz|bitwarden|privnote",
