@@ -75,6 +75,8 @@ _SIGN_IN_PARAMETERS = (
 )
 # An OAuth code is long, unlike the one in ?code=90210&state=CA.
 _SHORTEST_OAUTH_CODE = 12
+# Too risky to fetch is a wider class than not worth keeping: /golang/oauth2 is a page to remember.
+_OPAQUE_VALUE = re.compile(r"[A-Za-z0-9]{16}|=[\w%.-]{16}")
 
 
 def is_noise(url: str) -> bool:
@@ -90,7 +92,7 @@ def is_noise(url: str) -> bool:
     return (
         any(rule.match(address) for rule in (_SEARCH_RESULTS, _REDIRECTORS, _SIGN_IN))
         or _carries_sign_in(parts)
-        or acts_when_opened(url)
+        or bool(_OPAQUE_VALUE.search(url) and acts_when_opened(url))
     )
 
 

@@ -24,19 +24,35 @@ class _Look(NamedTuple):
 
 
 def render(body: Message, describe: Describe) -> str:
-    pieces: list[str] = []
-    at_line_start = True
+    lines = [_Line()]
     # Typing cuts one link or line into many runs, even in the middle of an emoji.
     for look, runs in groupby(_runs(body), key=lambda run: run[0]):
         text = b"".join(units for _, units in runs).decode("utf-16-le", "replace")
         if look.attachment:
             text = text.replace(ATTACHMENT, describe(look.attachment), 1)
-        if look.link:
-            text = _with_target(text, look.link)
-        for line in text.splitlines(keepends=True):
-            pieces.append(look.checkbox + line if at_line_start and line.strip() else line)
-            at_line_start = line.endswith("\n")
-    return "".join(pieces)
+        for number, words in enumerate(text.split("\n")):
+            if number:
+                lines.append(_Line())
+            if words:
+                lines[-1].add(words, look)
+    return "\n".join(map(str, lines))
+
+
+class _Line:
+    """Link targets go at its end, where they split no phrase."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._links: dict[str, None] = {}
+
+    def add(self, words: str, look: _Look) -> None:
+        self._pieces.append(words if self._pieces else look.checkbox + words)
+        scheme, _, target = look.link.partition(":")
+        if scheme in ("http", "https", "mailto") and target.strip("/") not in words:
+            self._links[look.link] = None
+
+    def __str__(self) -> str:
+        return "".join(self._pieces) + "".join(f" ({link})" for link in self._links)
 
 
 def _runs(body: Message) -> Iterator[tuple[_Look, bytes]]:
@@ -55,11 +71,3 @@ def _checkbox(run: Message) -> str:
     if style.number(_KIND) != _CHECKLIST:
         return ""
     return "[x] " if style.child(_CHECKBOX).number(2) else "[ ] "
-
-
-def _with_target(text: str, link: str) -> str:
-    words = text.rstrip()
-    shows_target = link.partition(":")[2].strip("/") in words
-    if shows_target or not link.startswith(("http:", "https:", "mailto:")):
-        return text
-    return f"{words} ({link}){text[len(words) :]}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memex.errors import MemexError, SourceError
+from memex.errors import SourceError
 from memex.model import Record, Sighting
 from memex.sources.notes.changes import NoteChange, count_notes, removals, without_inline_data
 from memex.sources.snapshot import cannot_read
@@ -67,8 +67,6 @@ class MarkdownFolder:
                 record = self._record(path, info)
             except OSError as error:
                 unread[str(error.strerror).lower()] += 1
-            except MemexError:
-                unread["not text"] += 1
             else:
                 yield NoteChange(_note_id(path), _version(info), record)
         if listing.failure:
