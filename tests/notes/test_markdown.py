@@ -35,6 +35,7 @@ def write(path, text, encoding="utf-8"):
     ("text", "content"),
     [
         ("", "Trip"),
+        ("---\ntitle: Café trip\n---\n#\xa0Cafe\u0301 trip", "Café trip"),
         ("#tag first", "Trip\n\n#tag first"),
         ("# Trip in C#\nTram", "Trip in C#\n\nTram"),
         ("Day one\n===\nTram", "Day one\n\nTram\n\nTrip"),

@@ -41,6 +41,8 @@ def read_visits(profile: Profile, cursor: str | None) -> Iterator[Batch]:
             position.advance(visits, {visit.id for visit in pages if not visit.title})
             skipped = sum(visit.id not in kept for visit in new)
             yield Batch(_records(pages, origin), str(position), skipped)
+            if len(new) < BATCH_VISITS:
+                return
 
 
 def _pages(visits: list[Visit]) -> list[Visit]:

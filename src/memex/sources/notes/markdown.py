@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ _SF_DATALESS = 0x40000000  # On macOS: the content is in iCloud, and reading wou
 _ICLOUD_STUB = re.compile(r"\.(.+)\.icloud")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE_PROPERTY = re.compile(r"^title:[ \t]*([^\s|>].{0,300})\n", re.MULTILINE | re.IGNORECASE)
-_HEADING = re.compile(r"#[ \t]+(\S.{0,300})(?:\n|\Z)|(\S.{0,300})\n=+[ \t]*(?:\n|\Z)")
+_HEADING = re.compile(r"#[ \t\xa0]+(\S.{0,300})(?:\n|\Z)|(\S.{0,300})\n=+[ \t]*(?:\n|\Z)")
 
 
 @dataclass
@@ -142,15 +143,20 @@ def _title_and_content(text: str, file_name: str) -> tuple[str, str]:
             properties = properties.replace(named[0], "", 1)
     if heading := _HEADING.match(text):
         words = re.sub(r"\s#+$", "", (heading[1] or heading[2]).strip()).strip()
-        if title in ("", words):
-            title, text = words, text[heading.end() :]
+        if _fold(title) in ("", _fold(words)):
+            title, text = title or words, text[heading.end() :]
     title = title or file_name
     content = "\n\n".join(filter(None, (title, text.strip(), properties.strip())))
     # People look for a note by its file's name, whatever its heading says.
-    folded = content.casefold()
-    if not all(word in folded for word in re.findall(r"[^\W_]+", file_name.casefold())):
+    folded = _fold(content)
+    if not all(word in folded for word in re.findall(r"[^\W_]+", _fold(file_name))):
         content += f"\n\n{file_name}"
     return title, content
+
+
+def _fold(text: str) -> str:
+    # File names from a Mac often have their accents as separate characters.
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _note_id(path: Path) -> str:
