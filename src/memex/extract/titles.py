@@ -11,7 +11,7 @@ _LEFT_BY_SOFTWARE = re.compile(
     | \W* (powerpoint\W+)? pr[eéä]senta[tcz]i[oó]ne? (\ de)? (\W+powerpoint)? [\W\d]*
     | microsoft\ (word|powerpoint|excel)\ -\ .*
     | .*\.(docx?|pdf|dvi|tex|indd|qx[dp]|pptx?|xlsx?|odt|rtf|txt|e?ps|tiff?|jpe?g|png|html?)
-    | about:blank | \w+://\S+ | [\W\d_]*
+    | \((anonymous|unspecified)\) | about:blank | \w+://\S+ | [\W\d_]*
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -41,6 +41,8 @@ class Line:
     confidence: float
     slope: float = 0.0
     words: tuple[Word, ...] = ()
+    # What another engine made of it, if this reading replaced that one.
+    first_reading: str = ""
 
     def lowered(self, pixels: int) -> "Line":
         left, top, right, bottom = self.box

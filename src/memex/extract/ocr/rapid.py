@@ -4,6 +4,7 @@ Its own pipeline peaks near 1 GB, pads short lines and may download. Running the
 bounds the memory, and gives the position of every word.
 """
 
+import ctypes
 import math
 import os
 import re
@@ -27,7 +28,7 @@ _SEARCH_PIXELS = 1_300_000
 # In a copy where lines are thinner than this, some are missed, so a larger one is searched.
 _THIN_LINE = 11
 # The detector's memory grows with the area that it is given at once.
-_BAND_PIXELS = 1_300_000
+_BAND_PIXELS = 750_000
 _BAND_MARGIN = 32
 _LINE_HEIGHT = 48
 _MAX_LINE_WIDTH = 4800
@@ -39,9 +40,18 @@ def read_lines(image: Image.Image) -> list[Line]:
     outlines = _find_outlines(image, scale)
     if scale < 0.7 and outlines and np.median([_size(o)[1] for o in outlines]) * scale < _THIN_LINE:
         outlines = _find_outlines(image, scale * 1.6)
+    _release_memory()
     _alphabet()  # Load the model once, before the threads race for it.
     with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(lambda outline: _read_line(image, outline), outlines))
+        lines = list(pool.map(lambda outline: _read_line(image, outline), outlines))
+    _release_memory()
+    return lines
+
+
+def _release_memory() -> None:
+    """glibc keeps what the models free, and the process would grow with every image."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 @cache
@@ -51,6 +61,7 @@ def _model(role: str, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -37,6 +37,9 @@ def find_secrets(lines: list[Line], secrets: SecretFilter) -> list[Secret]:
     for line in lines:
         if not any(each.line is line for each in found) and (kind := secrets.refusal(line.text)):
             found.append(Secret(line, 0, len(line.text), kind))
+        # Read as Cyrillic, a key would pass the filter.
+        if line.first_reading and (earlier := secrets.find(line.first_reading)):
+            found.append(Secret(line, 0, len(line.text), earlier[0].kind))
         found += _split_by_spaces(line, secrets)
         found += _wrapped(line, lines, secrets)
     return [_with_rest_of_token(each) for each in found]

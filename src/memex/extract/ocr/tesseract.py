@@ -18,7 +18,8 @@ _LANGUAGES = (
     "mya ell vie"
 )
 _MAX_LANGUAGES = 8
-_OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Han}]]|[ơưạ-ỹ]", regex.VERSION1)
+# Cyrillic letters that look like Latin ones prove nothing: "map" can be read as "тар".
+_OTHER_SCRIPT = regex.compile(r"(?V1i)[\p{L}--[\p{Latin}\p{Han}авекмнорстухпг]]|[ơưạ-ỹ]")
 _SURE = 0.95
 _BELIEVABLE = 0.6
 _MAX_SECONDS = 60
@@ -46,9 +47,9 @@ def reread(image: Image.Image, lines: list[Line]) -> list[Line]:
 def _better(line: Line, words: list[tuple[str, float]]) -> Line:
     text = " ".join(word for word, _ in words)
     confidence = fmean(confidence for _, confidence in words)
-    if confidence < _BELIEVABLE or len(_OTHER_SCRIPT.findall(text)) < 3:
+    if confidence < _BELIEVABLE or len(_OTHER_SCRIPT.findall(text)) < 1 + len(text) // 25:
         return line
-    return replace(line, text=text, confidence=confidence, words=())
+    return replace(line, text=text, confidence=confidence, words=(), first_reading=line.text)
 
 
 def _dark_on_light(image: Image.Image, line: Line) -> Image.Image:
