@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
-from memex.settings import SETTING_NAMES
+from memex.settings import SETTING_NAMES, load_settings
+from memex.vault import Vault
+from tests.support.program import Memex
 
 
 def pytest_runtest_setup(item):
@@ -20,3 +22,15 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def memex(tmp_path):
+    return Memex(tmp_path / "data")
+
+
+@pytest.fixture
+def vault(memex):
+    """The same data folder as the `memex` fixture's, opened in this process."""
+    with Vault.open(load_settings(memex.environment())) as opened:
+        yield opened

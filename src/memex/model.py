@@ -45,6 +45,17 @@ class TimeRange(NamedTuple):
             self.before is None or instant <= self.before
         )
 
+    def within(self, other: "TimeRange") -> "TimeRange":
+        """The part that both share. If there is none, `after` comes out later than `before`."""
+        return TimeRange(
+            max((end for end in (self.after, other.after) if end is not None), default=None),
+            min((end for end in (self.before, other.before) if end is not None), default=None),
+        )
+
+    def overlaps(self, other: "TimeRange") -> bool:
+        after, before = self.within(other)
+        return after is None or before is None or after <= before
+
 
 @dataclass(slots=True)
 class Record:
@@ -92,3 +103,30 @@ class Extracted:
     picture: Picture | None = None
     # Scanned pages were left out of a quick reading; a thorough one would add them.
     wants_ocr: bool = False
+
+
+@dataclass(slots=True)
+class Item(Record):
+    """A stored record. In a list, `content` and `seen` hold only a part of what is stored."""
+
+    id: str = ""
+    created_at: int = 0
+    # The row's number, never reused. It means nothing outside this vault.
+    key: int = 0
+    length: int = 0
+    times_seen: int = 0
+    pictures: int = 0
+
+
+class Filter(NamedTuple):
+    """Which items count. One and the same sighting must satisfy every part."""
+
+    # A type or a subtype.
+    kind: str | None = None
+    span: TimeRange | None = None
+    # The types that the caller's key is limited to; none means all.
+    types: tuple[str, ...] = ()
+
+
+# These two types also name a way of meeting an item of any type.
+VIA_OF_TYPE: dict[str, Via] = {"clipboard": "copied", "history": "visited"}

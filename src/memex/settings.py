@@ -150,10 +150,11 @@ def find_data_dir(environ: Mapping[str, str] = os.environ) -> Path:
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     data_dir = find_data_dir(environ)
     given = read_env_file(data_dir / ".env") | {k: v for k, v in environ.items() if v.strip()}
-    values = {
+    values: dict[str, Any] = {
         spec.name: _parse(name, given[name]) for name, spec in _SPECS.items() if name in given
     }
-    return Settings(**values | {"data_dir": data_dir})
+    values["data_dir"] = data_dir
+    return Settings(**values)
 
 
 def save_setting(data_dir: Path, name: str, text: str) -> None:

@@ -1,0 +1,51 @@
+"""The `config` command."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from memex.cli.common import AsJson
+from memex.cli.output import conclude, print_json, say
+from memex.settings import find_data_dir, load_settings, save_setting
+
+app = typer.Typer(invoke_without_command=True)
+Name = Annotated[str, typer.Argument(help="A setting's name, such as OMNICONTEXT_PORT.")]
+
+
+@app.callback()
+def show(context: typer.Context, as_json: AsJson = False) -> None:
+    """Show the settings, or change one."""
+    if context.invoked_subcommand:
+        return
+    settings = load_settings()
+    if as_json:
+        print_json({"ok": True, "file": str(settings.env_file), "settings": settings.shown()})
+        return
+    say((f"# From the environment, else from {settings.env_file}", "dim"))
+    for name, value in settings.shown().items():
+        if isinstance(value, list):
+            value = (os.pathsep if name.endswith(("_DIRS", "_FILES")) else ",").join(value)
+        say(f"{name}={int(value) if isinstance(value, bool) else '' if value is None else value}")
+
+
+def _save(name: str, value: str, as_json: bool) -> None:
+    save_setting(find_data_dir(), name, value)
+    message = f"{name} is saved. A running daemon reads it at its next start."
+    if os.environ.get(name):
+        message += " The environment also sets it, and that wins."
+    conclude({"ok": True, "message": message}, as_json)
+
+
+@app.command("set")
+def set_(
+    name: Name, value: Annotated[str, typer.Argument(help="Its value.")], as_json: AsJson = False
+) -> None:
+    """Keep a setting in the data folder's .env."""
+    _save(name, value, as_json)
+
+
+@app.command()
+def unset(name: Name, as_json: AsJson = False) -> None:
+    """Go back to a setting's default."""
+    _save(name, "", as_json)

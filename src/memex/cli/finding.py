@@ -1,0 +1,148 @@
+"""Commands that read."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from memex import clock
+from memex.cli.common import After, AsJson, Before, Kind, Limit, Offset, When, open_vault
+from memex.cli.output import Piece, print_json, say, warn
+from memex.model import Item, TimeRange
+from memex.text.display import describe_range, kind_of, label, one_line, place, window
+from memex.vault import shapes
+
+_EXCERPT_CHARS = 240
+
+
+def say_item(item: Item) -> None:
+    seen = item.seen[0]
+    state = "" if item.status == "ready" else f" · {item.status}"
+    say((label(item), "bold"))
+    say(
+        "  ",
+        (item.id, "cyan"),
+        (f" · {kind_of(item)} · {seen.via} {clock.describe(seen.at)}{state}", "dim"),
+    )
+    if where := item.url or item.file_path:
+        say("  ", (one_line(where, 200), "dim"))
+
+
+def _highlighted(text: str, words: Sequence[str]) -> list[Piece]:
+    if not words:
+        return [text]
+    pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    parts = re.split(f"({pattern})", text, flags=re.IGNORECASE)
+    return [(part, "yellow") if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _say_notes(span: TimeRange | None, gaps: Sequence[str]) -> None:
+    if span:
+        say((describe_range(span), "dim"))
+    for gap in gaps:
+        warn(gap)
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help='Words, a question or a "phrase".')],
+    type: Kind = None,
+    when: When = None,
+    after: After = None,
+    before: Before = None,
+    limit: Limit = 5,
+    offset: Offset = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Search the vault."""
+    with open_vault() as vault:
+        text = " ".join(query)
+        result = vault.search(
+            text, type=type, when=when, after=after, before=before, limit=limit, offset=offset
+        )
+    if as_json:
+        print_json(shapes.search(result, vault.assets))
+        return
+    _say_notes(result.range, result.gaps)
+    for typed, fixed in result.corrections.items():
+        say((f'Searched for "{fixed}" instead of "{typed}".', "dim"))
+    for item, _, (passage, *_), words in result.hits:
+        say_item(item)
+        excerpt = " ".join(window(passage.text, passage.focus, _EXCERPT_CHARS).split())
+        if excerpt not in (label(item), item.url, f"{item.title} {item.url}", ""):
+            where = place(passage.page, passage.seconds)
+            say("  ", (f"{where}: " if where else "", "dim"), *_highlighted(excerpt, words))
+        say()
+    if not result.hits:
+        say("No results.")
+
+
+def recent(
+    type: Kind = None,
+    when: When = None,
+    after: After = None,
+    before: Before = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    as_json: AsJson = False,
+) -> None:
+    """List the newest items."""
+    with open_vault() as vault:
+        result = vault.recent(
+            type=type, when=when, after=after, before=before, limit=limit, offset=offset
+        )
+    if as_json:
+        print_json(shapes.listing(result, vault.assets))
+        return
+    _say_notes(result.range, result.gaps)
+    for item in result.items:
+        say_item(item)
+    if not result.items:
+        say("No items.")
+
+
+def show(
+    item_id: Annotated[str, typer.Argument(metavar="ID", help="An item's id.")],
+    as_json: AsJson = False,
+) -> None:
+    """Print one item, whole."""
+    with open_vault() as vault:
+        item = vault.get(item_id)
+    if as_json:
+        print_json(shapes.one(item, vault.assets))
+        return
+    say_item(item)
+    if item.reason:
+        say("  ", (item.reason, "yellow"))
+    if item.pictures:
+        say("  ", (vault.assets.picture(item.key).as_uri(), "dim"))
+    if item.times_seen > 1 or item.seen[0].origin:
+        for at, via, origin in item.seen[:20]:
+            say((f"  {via} {clock.describe(at)}" + (f" ({origin})" if origin else ""), "dim"))
+    say("\n", *filter(None, [item.summary and f"{item.summary}\n\n", item.content]))
+
+
+def timeline(
+    when: When = None,
+    after: After = None,
+    before: Before = None,
+    around: Annotated[str | None, typer.Option(help="Around this item's last sighting.")] = None,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show what you did at a time; today, if none is given."""
+    with open_vault() as vault:
+        result = vault.timeline(when=when, after=after, before=before, around=around, limit=limit)
+    if as_json:
+        print_json(shapes.timeline(result, vault.assets))
+        return
+    _say_notes(result.range, result.gaps)
+    for session in result.timeline.sessions:
+        say((f"\n{clock.describe(session.first)} to {clock.to_local(session.last):%H:%M}", "bold"))
+        for item, seen in session.entries:
+            time = f"  {clock.to_local(seen.at):%H:%M} {seen.via:<10} "
+            say((time, "dim"), label(item), " ", (item.id, "cyan"))
+    if result.timeline.omitted:
+        say(f"\n{result.timeline.omitted:,} more are not listed.")
+    elif not result.timeline.sessions:
+        say("Nothing was captured then.")

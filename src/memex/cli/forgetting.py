@@ -1,0 +1,65 @@
+"""Commands that erase."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from memex import clock
+from memex.cli.common import After, AsJson, Before, Kind, When, Yes, open_vault
+from memex.cli.output import conclude, confirm, progress, say
+from memex.errors import MemexError
+from memex.model import Item
+from memex.text.display import kind_of, label
+from memex.vault import shapes
+
+
+def agrees_to_forget(examples: Sequence[Item], count: int) -> bool:
+    for item in examples:
+        facts = f"  {item.id} · {kind_of(item)} · {clock.describe(item.seen[0].at)} · "
+        say((facts, "dim"), label(item, 60), to_stderr=True)
+    if count > len(examples):
+        say(f"  and {count - len(examples):,} more", to_stderr=True)
+    return confirm(f"Forget {'this' if count == 1 else f'these {count:,}'} for good?")
+
+
+def forget(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Items' ids.")] = None,
+    query: Annotated[str | None, typer.Option(help="Items that have all these words.")] = None,
+    domain: Annotated[str | None, typer.Option(help="Items from it or its subdomains.")] = None,
+    type: Kind = None,
+    when: When = None,
+    after: After = None,
+    before: Before = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase items. A type or a time takes only matching sightings; an item goes with its last."""
+    if bool(ids) == any((query, domain, type, when, after, before)):
+        raise typer.BadParameter("give either ids, or some of --query, --domain, --type and --when")
+    declined = MemexError("Nothing was forgotten. --yes forgets without asking.")
+    with open_vault() as vault:
+        if ids:
+            if not (yes or agrees_to_forget([vault.get(i, length=200) for i in ids], len(ids))):
+                raise declined
+            removal = vault.forget(ids)
+        else:
+            preview = vault.owner.preview(
+                query=query, domain=domain, type=type, when=when, after=after, before=before
+            )
+            # With no match there may still be visits of that time which are not synced yet.
+            asks = not yes and (preview.count or preview.doomed.blank)
+            if asks and not agrees_to_forget(preview.examples, preview.count):
+                raise declined
+            with progress("Forgetting", preview.count) as advance:
+                removal = vault.owner.forget(preview, advance)
+    conclude(shapes.removal(removal), as_json)
+
+
+def purge(type: Kind = None, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Empty the vault, with the TypeScript Memex's leftovers; or erase one type."""
+    if not yes:
+        raise typer.BadParameter("this cannot be undone, so it needs --yes")
+    with open_vault() as vault, progress("Purging") as advance:
+        removal = vault.owner.purge(type, advance)
+    conclude(shapes.removal(removal), as_json)

@@ -1,0 +1,83 @@
+"""Commands that bring things in."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from memex.cli.common import AsJson, Restore, open_vault
+from memex.cli.output import conclude, progress
+from memex.errors import InvalidInput, TooLarge
+from memex.ingest.sync.sources import Syncable
+from memex.model import MAX_TEXT_CHARS
+from memex.text.decoding import decode_text
+from memex.vault import shapes
+
+_SOURCES: dict[str, tuple[Syncable, ...]] = {
+    "history": ("history",),
+    "notes": ("note",),
+    "files": ("screenshot", "download"),
+}
+_MAX_INPUT_BYTES = 4 * MAX_TEXT_CHARS
+
+
+def _is_file(text: str) -> bool:
+    """A path that does not exist is an error, where saving its name would look like success."""
+    if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111 - these never raise
+        return True
+    if text.startswith(("/", "./", "../", "~/")) and " " not in text:
+        raise InvalidInput(
+            f"There is no file {text}. To save it as text, pipe it to `memex add -`."
+        )
+    return False
+
+
+def add(
+    what: Annotated[
+        list[str],
+        typer.Argument(metavar="TEXT|FILE|URL|-", help="What to save; - is standard input."),
+    ],
+    title: Annotated[str | None, typer.Option(help="A title for a text or a link.")] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Keep it as it is, though it looks like a secret.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Save a text, a file or a link, and wait until it can be found."""
+    text = " ".join(what)
+    if len(what) > 1 and all(map(os.path.isfile, what)):
+        raise typer.BadParameter("give one file at a time")
+    with open_vault() as vault, progress("Saving"):
+        if text != "-" and _is_file(text):
+            saved = vault.owner.save_file(Path(text), force=force)
+        else:
+            if text == "-":
+                if len(data := sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)) > _MAX_INPUT_BYTES:
+                    raise TooLarge(f"The input is over the limit of {MAX_TEXT_CHARS:,} characters.")
+                text = decode_text(data)
+            saved = vault.save_text(text, title=title, force=force)
+        saved = vault.await_reading(saved)
+    if saved.id and not as_json:
+        saved = saved._replace(message=f"{saved.message} [ID: {saved.id}]")
+    conclude(shapes.saved(saved), as_json)
+
+
+def sync(
+    source: Annotated[
+        Literal["history", "notes", "files"] | None, typer.Argument(help="All, if not given.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Take every old file too.")] = False,
+    restore: Restore = False,
+    as_json: AsJson = False,
+) -> None:
+    """Catch up now, and wait until it is done."""
+    reports = []
+    with open_vault() as vault:
+        for name in [source] if source else _SOURCES:
+            with progress(f"Syncing {name}") as advance:
+                for kind in _SOURCES[name]:
+                    more = None if everything else 0
+                    reports += vault.sync(kind, more=more, restore=restore, advance=advance)
+    conclude(shapes.synced(reports), as_json)

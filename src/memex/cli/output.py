@@ -1,0 +1,79 @@
+"""Printing. Everything passes through here, so that captured text cannot drive the terminal."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+
+from memex.model import Json
+from memex.text.display import harmless
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+
+# A stretch of text with its style, or plain text.
+Piece = str | tuple[str, str]
+
+
+def say(*pieces: Piece, to_stderr: bool = False) -> None:
+    stream = sys.stderr if to_stderr else sys.stdout
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+    line = ""
+    for piece in pieces:
+        text, style = (piece, "") if isinstance(piece, str) else piece
+        text = harmless(text)
+        line += f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and coloured else text
+    print(line, file=stream, flush=True)
+
+
+def warn(message: str) -> None:
+    say((message, "yellow"), to_stderr=True)
+
+
+def print_json(value: Json) -> None:
+    # A terminal would act on the control characters that JSON leaves unescaped.
+    print(json.dumps(value, ensure_ascii=sys.stdout.isatty()), flush=True)
+
+
+def fail(message: str, *, as_json: bool = False) -> NoReturn:
+    if as_json:
+        print_json({"ok": False, "error": message})
+    say((message, "red"), to_stderr=True)
+    sys.exit(1)
+
+
+def conclude(reply: Json, as_json: bool) -> None:
+    """Print a reply that has a `message` or an `error`, and fail if it is not `ok`."""
+    if as_json:
+        print_json(reply)
+    else:
+        say(reply.get("message") or reply["error"], to_stderr=not reply["ok"])
+    if not reply["ok"]:
+        raise typer.Exit(1)
+
+
+def confirm(question: str) -> bool:
+    """No answer, as from a script, is a no."""
+    say(f"{question} [y/N]", to_stderr=True)
+    return bool(sys.stdin) and sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+@contextmanager
+def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """A bar on a terminal, and nothing elsewhere. Call what it gives with each step's size."""
+    if not sys.stderr.isatty():
+        yield lambda amount: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    done = "{task.completed:,.0f}" if total is None else "{task.percentage:.0f}%"
+    columns = TextColumn(description), BarColumn(), TextColumn(done), TimeElapsedColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda amount: bar.advance(task, amount)

@@ -1,0 +1,32 @@
+"""Commands that run Memex, and say how it is doing."""
+
+from memex.cli.common import AsJson, open_vault
+from memex.cli.output import print_json, say
+from memex.settings import load_settings
+from memex.vault.status_text import status_lines
+
+
+def run() -> None:
+    """Run the daemon in the foreground: capture, the HTTP API, MCP over HTTP and the web page."""
+    from memex.daemon.main import run_daemon
+
+    run_daemon(load_settings())
+
+
+def mcp() -> None:
+    """Serve MCP over stdio. It captures nothing and opens no port."""
+    from memex.mcp.server import serve_stdio
+
+    with open_vault() as vault:
+        serve_stdio(vault)
+
+
+def status(as_json: AsJson = False) -> None:
+    """Show what the vault holds and how each source is doing."""
+    with open_vault() as vault:
+        state = vault.status()
+    if as_json:
+        print_json(state)
+        return
+    for line in status_lines(state):
+        say((line, "red") if ": failing" in line else line)

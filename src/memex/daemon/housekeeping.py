@@ -1,0 +1,48 @@
+"""What the daemon does by itself: expiry, rescans, finishing erasures, giving memory back."""
+
+import ctypes
+import gc
+import logging
+import time
+from contextlib import suppress
+
+from memex.daemon.supervisor import Supervisor
+from memex.ingest import forgetting, upkeep
+from memex.vault import Vault
+
+log = logging.getLogger(__name__)
+
+NAME = "Housekeeping"
+_ROUND_SECONDS = 5
+# Age passes without any write, so expiry is also looked at this often.
+_EXPIRY_SECONDS = 600
+_REST_SECONDS = 15
+
+
+def _give_memory_back(vault: Vault) -> None:
+    vault.database.release_memory()
+    gc.collect()
+    with suppress(AttributeError):  # Only glibc has it, and only glibc holds on so.
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def keep_house(vault: Vault, supervisor: Supervisor) -> None:
+    database = vault.database
+    upkeep.drop_stray_files(vault.gate)
+    seen_change, expired_at, rested_at = None, 0.0, 0.0
+    while not supervisor.stop.is_set():
+        change = database.change_stamp()
+        if change != seen_change or abs(time.time() - expired_at) > _EXPIRY_SECONDS:
+            if (removal := forgetting.expire(database, vault.settings)).items:
+                log.info("expired %d items", removal.items)
+            upkeep.do_chores(vault.gate, supervisor.advance)
+            if database.erasure_owed():
+                database.finish_erasure()
+            supervisor.advance()
+            supervisor.set_trouble(NAME, None)
+            seen_change, expired_at = change, time.time()
+        busy_at = supervisor.last_busy
+        if busy_at > rested_at and time.monotonic() - busy_at > _REST_SECONDS:
+            _give_memory_back(vault)
+            rested_at = time.monotonic()
+        supervisor.stop.wait(_ROUND_SECONDS)

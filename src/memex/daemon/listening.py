@@ -1,0 +1,45 @@
+"""The daemon's port. The HTTP server is only loaded once somebody connects."""
+
+import errno
+import logging
+import select
+import socket
+from functools import partial
+
+from memex.daemon.supervisor import Supervisor
+from memex.errors import MemexError
+from memex.vault import Vault
+
+log = logging.getLogger(__name__)
+
+NAME = "HTTP API"
+_LOOPBACK = "127.0.0.1"
+
+
+def _bind(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port), backlog=512)
+    except OSError as error:
+        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+        raise MemexError(
+            f"Port {port} is in use or cannot be opened: {cause}. Capture goes on, and the port is "
+            "tried again. Stop that program, or set OMNICONTEXT_PORT."
+        ) from None
+
+
+def _listen(vault: Vault, supervisor: Supervisor) -> None:
+    with _bind(vault.settings.port) as listener:
+        port = listener.getsockname()[1]
+        supervisor.announce(port=port, url=f"http://{_LOOPBACK}:{port}")
+        supervisor.set_trouble(NAME, None)
+        log.info("Listening on http://%s:%d (`memex keys show` prints the key)", _LOOPBACK, port)
+        while not select.select([listener], [], [], 1)[0]:
+            if supervisor.stop.is_set():
+                return
+        from memex.http.server import serve
+
+        serve(vault, listener, supervisor.stop)
+
+
+def start_http(vault: Vault, supervisor: Supervisor) -> None:
+    supervisor.start(NAME, partial(_listen, vault, supervisor))

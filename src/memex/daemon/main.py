@@ -1,0 +1,82 @@
+"""The daemon's life: claim the folder, start every part, and stop cleanly."""
+
+import logging
+import os
+import signal
+from dataclasses import replace
+from functools import partial
+from secrets import token_urlsafe
+
+from memex import __version__, clock
+from memex.daemon import housekeeping
+from memex.daemon.capture import Capture
+from memex.daemon.listening import start_http
+from memex.daemon.logs import start_logging
+from memex.daemon.supervisor import Supervisor
+from memex.ingest.sync.report import Stopped
+from memex.settings import Settings, save_setting
+from memex.store import presence
+from memex.vault import Vault
+
+log = logging.getLogger(__name__)
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+def with_api_key(settings: Settings) -> Settings:
+    """The main key is made at the first start, and kept in the data folder's `.env`."""
+    if settings.api_key:
+        return settings
+    key = token_urlsafe(32)
+    save_setting(settings.data_dir, "OMNICONTEXT_API_KEY", key)
+    return replace(settings, api_key=key)
+
+
+def _start_capture(vault: Vault, supervisor: Supervisor) -> None:
+    capture = Capture(vault, supervisor)
+    capture.start_clipboard()
+    try:
+        # Before the other sources, so that what they find merges into the items carried over.
+        for line in vault.owner.import_original(supervisor.advance):
+            log.info("%s", line)
+    except Stopped:
+        return
+    capture.start_the_rest()
+    supervisor.start(housekeeping.NAME, partial(housekeeping.keep_house, vault, supervisor))
+
+
+def _serve(vault: Vault, supervisor: Supervisor, signals: int) -> None:
+    supervisor.announce()
+    log.info("Memex %s started; its vault is in %s", __version__, vault.settings.data_dir)
+    _start_capture(vault, supervisor)
+    start_http(vault, supervisor)
+    while not supervisor.stop.is_set():
+        os.read(signals, 512)
+        supervisor.wake()
+
+
+def run_daemon(settings: Settings) -> None:
+    """Returns once SIGTERM or Ctrl-C has stopped it."""
+    os.umask(0o077)
+    info = {
+        "pid": os.getpid(),
+        "version": __version__,
+        "startedAt": clock.to_iso(clock.now()),
+        "fetchesLinks": settings.fetch_links,
+    }
+    supervisor = Supervisor(settings.data_dir, info)
+    # Whichever thread the system gives a signal to, this pipe wakes the main one.
+    signals, notify = os.pipe()
+    os.set_blocking(notify, False)
+    signal.set_wakeup_fd(notify, warn_on_full_buffer=False)
+    signal.signal(presence.WAKE_SIGNAL, lambda *_: None)
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGTERM:
+            signal.signal(number, lambda *_: supervisor.stop.set())
+    with presence.claim(settings.data_dir), Vault.open(with_api_key(settings)) as vault:
+        start_logging(settings)
+        try:
+            _serve(vault, supervisor, signals)
+        finally:
+            supervisor.shut_down()
+            log.info("Memex stopped")

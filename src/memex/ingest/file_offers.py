@@ -1,0 +1,84 @@
+"""Turns a file, or the bytes of one, into an offer that is saved at once and read later."""
+
+import hashlib
+import os
+from pathlib import Path, PureWindowsPath
+
+from memex.errors import HoldsSecrets
+from memex.ingest.offers import Offer
+from memex.model import ItemType, Record, Sighting, Subtype
+from memex.privacy.files import secret_file_kind
+from memex.privacy.secrets import SecretFilter
+from memex.sources.files import origin_url
+
+_HEAD_BYTES = 64 << 10
+# A larger file is known by its size and its two ends, since hashing a disk image takes minutes.
+_HASHED_BYTES = 256 << 20
+# Only a first guess, so that a file can be filtered for before it is read, or if it cannot be.
+_SUBTYPES: dict[Subtype, str] = {
+    "pdf": ".pdf",
+    "image": ".png .jpg .jpeg .webp .heic .heif .gif .tif .tiff .bmp",
+    "table": ".csv .tsv .xlsx .xls .ods",
+    "text": ".txt .md .markdown .json .log",
+}
+
+
+def _guess_subtype(name: str) -> Subtype:
+    suffix = Path(name).suffix.lower()
+    return next((kind for kind, all_ in _SUBTYPES.items() if suffix in all_.split()), "document")
+
+
+def _pending(item_type: ItemType, name: str, digest: str, size: int, seen: Sighting) -> Record:
+    # Empty files would otherwise all be one item.
+    digest = digest if size else hashlib.sha256(os.fsencode(name)).hexdigest()
+    return Record(
+        item_type,
+        "",
+        [seen],
+        subtype=_guess_subtype(name),
+        title=name,
+        metadata={"sha256": digest},
+        status="pending",
+    )
+
+
+def _refuse_secret_file(name: str, head: bytes) -> None:
+    if kind := secret_file_kind(name, head.decode(errors="replace")):
+        raise HoldsSecrets(kind)
+
+
+def offer_file(path: Path, item_type: ItemType, seen: Sighting, *, force: bool = False) -> Offer:
+    """Raises OSError, and HoldsSecrets for a file that must not be kept even by name."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        _refuse_secret_file(path.name, head)
+        size = os.fstat(file.fileno()).st_size
+        if size <= _HASHED_BYTES:
+            file.seek(0)
+            digest = hashlib.file_digest(file, "sha256")
+        else:
+            file.seek(-_HEAD_BYTES, os.SEEK_END)
+            digest = hashlib.sha256(b"%d" % size + head + file.read())
+    record = _pending(item_type, path.name, digest.hexdigest(), size, seen)
+    record.file_path, record.url, record.forced = str(path), origin_url(path), force
+    return Offer(record, job="file")
+
+
+def _redacted_if_text(data: bytes, secrets: SecretFilter) -> bytes:
+    """Bytes wait on disk to be read, so what can be redacted beforehand is."""
+    if b"\0" in data[:_HEAD_BYTES] or data.startswith(b"%PDF"):
+        return data
+    try:
+        return secrets.redact(data.decode()).encode()
+    except UnicodeDecodeError:
+        return data
+
+
+def offer_bytes(
+    data: bytes, name: str, item_type: ItemType, seen: Sighting, secrets: SecretFilter
+) -> Offer:
+    """An upload or a copied image. Its name is only ever a title, never a path."""
+    name = PureWindowsPath(name).name or "upload"
+    _refuse_secret_file(name, data[:_HEAD_BYTES])
+    record = _pending(item_type, name, hashlib.sha256(data).hexdigest(), len(data), seen)
+    return Offer(record, job="upload", spool=[_redacted_if_text(data, secrets)])

@@ -1,0 +1,161 @@
+"""Taking things out of the vault for good: whole items, or only some of their sightings."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from memex import clock
+from memex.ingest.identity import id_name, is_page, sighting_name
+from memex.ingest.merge import link_text
+from memex.model import Filter, Item, Sighting, TimeRange
+from memex.settings import Settings
+from memex.store import controls, items, jobs, listing, names
+from memex.store.controls import Blank
+from memex.store.database import Database, Write
+
+# Each batch is one transaction, short enough for capture to go on meanwhile.
+_BATCH_ITEMS = 400
+_BATCH_CHARS = 300_000
+
+
+@dataclass
+class Doomed:
+    """What is about to go. Each item comes with its sightings that go, or None for all of it."""
+
+    items: dict[int, list[Sighting] | None] = field(default_factory=dict)
+    # Sources must not later bring what they have not yet offered from this stretch of time.
+    blank: Blank | None = None
+
+
+class Removal(NamedTuple):
+    items: int = 0
+    # Items that lost some sightings and stay because they have others.
+    trimmed: int = 0
+    # False while a reader in another program still holds the old pages.
+    erased: bool = True
+
+    def describe(self) -> str:
+        message = f"Forgot {self.items:,} item{'s' * (self.items != 1)}."
+        if self.trimmed:
+            message += f" {self.trimmed:,} more lost sightings, and stay because they have others."
+        if not self.erased:
+            message += (
+                " Another program is still reading the vault, so the old bytes are not erased "
+                "yet. Memex erases them as soon as it runs and that reader is done."
+            )
+        return message
+
+
+def sightings_matching(database: Database, where: Filter) -> Doomed:
+    found: dict[int, list[Sighting]] = {}
+    with database.read() as sql:
+        for key, sighting in listing.sightings(sql, where):
+            # Removing a saved article does not remove the visits to its page.
+            if sighting.via != "visited" or where.kind in (None, "history", "link"):
+                found.setdefault(key, []).append(sighting)
+    return Doomed(dict(found))
+
+
+def blank_for(where: Filter) -> Blank:
+    span, now = where.span or TimeRange(), clock.now()
+    last = now if span.before is None else min(span.before, now)
+    return Blank("forgotten", where.kind, TimeRange(span.after, last))
+
+
+def _ids_of(item: Item) -> list[str]:
+    return [id_name(item_id) for item_id in (item.id, *item.metadata.get("aliases", ()))]
+
+
+def bury_ids(tx: Write, database: Database, item: Item) -> int:
+    """So that importing an older copy does not bring the item back. Returns the instant used."""
+    at = max(clock.now(), item.seen[0].at)
+    names.bury(tx.sql, map(database.digest, _ids_of(item)), at)
+    return at
+
+
+def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -> None:
+    items.remove_sightings(tx, item, seen)
+    digests = [database.digest(sighting_name(item.key, s.at, s.via)) for s in seen]
+    names.bury(tx.sql, digests, clock.now())
+    left = [sighting for sighting in item.seen if sighting not in seen]
+    if any(sighting.at == item.created_at for sighting in seen):
+        item.created_at = left[-1].at
+        items.update_state(tx, item)
+    if item.type == "download" and is_page(item) and all(s.via == "visited" for s in left):
+        # Only visits are left, and a page that was only visited is never kept in full.
+        title = None if item.title == item.metadata.get("words") else item.title
+        visited = replace(
+            item,
+            type="history",
+            subtype="link",
+            title=title,
+            content=link_text(item.url or "", title),
+            summary=None,
+            marks=[],
+            metadata={name: item.metadata[name] for name in ("aliases",) if name in item.metadata},
+            status="ready",
+            reason=None,
+        )
+        items.update(tx, visited)
+        items.set_pictures(tx, item.key, ())
+        jobs.cancel(tx.sql, item.key)
+
+
+def remove(
+    database: Database, doomed: Doomed, advance: Callable[[int], None] = lambda count: None
+) -> Removal:
+    deleted = trimmed = 0
+    queue = sorted(doomed.items.items(), reverse=True)
+    if doomed.blank:
+        with database.write() as tx:
+            controls.add_blank(tx.sql, doomed.blank)
+    while queue:
+        keys, handled, chars = [], 0, 0
+        with database.write() as tx:
+            while queue and handled < _BATCH_ITEMS and chars < _BATCH_CHARS:
+                key, seen = queue.pop()
+                handled += 1
+                if (item := items.load(tx.sql, key, chars=0)) is None:
+                    continue
+                chars += item.length
+                if seen is None or set(item.seen) <= set(seen):
+                    names.bury_names_of(tx.sql, key, bury_ids(tx, database, item))
+                    keys.append(key)
+                else:
+                    _trim(tx, database, item, seen)
+                    trimmed += 1
+            items.delete(tx, keys)
+        deleted += len(keys)
+        advance(handled)
+    return Removal(deleted, trimmed, not database.erasure_owed())
+
+
+def remove_everything(database: Database) -> Removal:
+    with database.write() as tx:
+        count = sum(listing.count_by_type(tx.sql, Filter()).values())
+        names.bury(tx.sql, map(database.digest, _all_id_names(tx)), clock.now())
+        controls.add_blank(tx.sql, blank_for(Filter()))
+        items.delete_all(tx)
+    database.shrink()
+    return Removal(count, erased=not database.erasure_owed())
+
+
+def _all_id_names(tx: Write) -> Iterable[str]:
+    for item_id, aliases in listing.ids(tx.sql):
+        yield from map(id_name, (item_id, *json.loads(aliases or "[]")))
+
+
+def expire(database: Database, settings: Settings) -> Removal:
+    """Remove the copies of old clips, and old visits if history has a limit."""
+    now = clock.now()
+    doomed = Doomed()
+    if days := settings.history_max_age_days:
+        too_old = TimeRange(before=now - days * clock.DAY)
+        doomed = sightings_matching(database, Filter("history", too_old))
+    days, most = settings.clipboard_max_age_days, settings.clipboard_max_count
+    with database.read() as sql:
+        for rank, (key, copied_at) in enumerate(listing.last_copies(sql)):
+            if (most and rank >= most) or (days and copied_at < now - days * clock.DAY):
+                doomed.items[key] = [s for s in items.sightings(sql, key) if s.via == "copied"]
+    return remove(database, doomed)

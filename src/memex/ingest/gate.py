@@ -1,0 +1,156 @@
+"""The one way into the vault. Nothing is written, queued or fetched before it has passed here."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from memex.ingest.identity import is_page
+from memex.ingest.intake import Cleared, Intake
+from memex.ingest.merge import has_been_read, link_text
+from memex.ingest.offers import STORED, Arrival, Offer, Outcome
+from memex.ingest.scrub import Scrubber, storable
+from memex.links.urls import link_subtype, split_link
+from memex.model import Item, Record
+from memex.privacy.links import acts_when_opened
+from memex.privacy.secrets import SecretFilter
+from memex.settings import Settings
+from memex.store import controls, items, meta, presence
+from memex.store.database import Database, Write
+
+log = logging.getLogger(__name__)
+_filter_for = lru_cache(maxsize=1)(SecretFilter)
+
+
+def _as_link(record: Record) -> Record:
+    """A clip or a share that is a link becomes that link, keeping the words around it."""
+    link = split_link(record.content)
+    if link is None:
+        return record
+    return replace(
+        record,
+        type="download",
+        subtype=link_subtype(link.url),
+        url=link.url,
+        title=record.title or link.words,
+        content=link_text(link.url, link.words),
+        metadata=record.metadata | ({"words": link.words} if link.words else {}),
+    )
+
+
+def _is_clip_or_share(record: Record, arrival: Arrival) -> bool:
+    return record.subtype == "text" and (
+        record.type == "clipboard" or (arrival is Arrival.ASKED and record.type == "note")
+    )
+
+
+class Gate:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.database = database
+        self.settings = settings
+
+    def patterns(self) -> tuple[str, ...]:
+        with self.database.read() as sql:
+            return controls.patterns(sql)
+
+    def secrets(self) -> SecretFilter:
+        return _filter_for(self.patterns())
+
+    def admit(
+        self,
+        offers: Sequence[Offer],
+        arrival: Arrival,
+        *,
+        restore: bool = False,
+        also: Callable[[Write], None] | None = None,
+    ) -> list[Outcome]:
+        """Store what may be stored, in one transaction with whatever `also` writes.
+
+        With `restore`, having been forgotten does not keep a record out.
+        """
+        secrets = self.secrets()
+        checked = [self._check(offer, arrival, secrets) for offer in offers]
+        with self.database.write() as tx:
+            intake = Intake(tx, self.database.digest, self.settings, arrival, restore=restore)
+            outcomes = [intake.take(c) if isinstance(c, Cleared) else c for c in checked]
+            meta.count(tx.sql, _tally(offers, checked, outcomes, arrival))
+            if also:
+                also(tx)
+        if any(outcome.queued for outcome in outcomes):
+            presence.wake_daemon(self.settings.data_dir)
+        for offer, outcome in zip(offers, outcomes, strict=True):
+            if arrival in (Arrival.LIVE, Arrival.ASKED) or offer.job == "file":
+                # The row's number, since an id that was imported may hold a title.
+                detail = outcome.cause or (f"#{outcome.key}" if outcome.key else "")
+                log.info("%s: %s %s", offer.record.type, outcome.verdict, detail)
+        return outcomes
+
+    def count_skipped(self, source: str, reason: str, times: int = 1) -> None:
+        """For what a source dropped before it had a record to offer."""
+        with self.database.write() as tx:
+            meta.count(tx.sql, {f"{source}.skipped.{reason}": times})
+        log.info("%s: skipped (%s)", source, reason)
+
+    def _check(self, offer: Offer, arrival: Arrival, secrets: SecretFilter) -> Cleared | Outcome:
+        record = replace(offer.record)
+        if _is_clip_or_share(record, arrival):
+            record.content = storable(record.content)
+            if not record.forced and (kind := secrets.refusal(record.content)):
+                return Outcome("secret", cause=kind)
+            record = _as_link(record)
+        given_id = record.id
+        scrubber = Scrubber(secrets, record)
+        scrubber.run()
+        job = offer.job
+        if record.type == "download" and is_page(record) and not has_been_read(record):
+            if reason := self._why_not_fetch(record, arrival, scrubber.url_had_secret):
+                if record.status in ("ready", "pending"):
+                    record.status, record.reason = "partial", reason
+            else:
+                record.status, job = "pending", "link"
+        elif record.status == "pending" and not job:
+            record.status, record.reason = "partial", "it had not been read when it was exported"
+        return Cleared(record, offer, job, given_id, scrubber.kinds)
+
+    def _why_not_fetch(self, link: Record, arrival: Arrival, had_secret: bool) -> str | None:
+        if had_secret or acts_when_opened(link.url or ""):
+            return "not fetched: the link holds a secret, or acts when it is opened"
+        if arrival is Arrival.IMPORTED:
+            return "not fetched: an import fetches nothing"
+        if not self.settings.fetch_links:
+            return "not fetched: OMNICONTEXT_FETCH_LINKS is 0"
+        return None
+
+    def scrub(self, item: Item) -> list[str]:
+        """Clean a stored item's new fields in place, before `rewrite`. Returns the kinds found."""
+        item_id = item.id
+        scrubber = Scrubber(self.secrets(), item)
+        scrubber.run()
+        item.id = item_id
+        return scrubber.kinds
+
+    def rewrite(self, tx: Write, item: Item, kinds: Sequence[str]) -> None:
+        items.update(tx, item)
+        meta.count(tx.sql, Counter(f"redacted.{kind}" for kind in kinds))
+
+
+def _tally(
+    offers: Sequence[Offer],
+    checked: Sequence[Cleared | Outcome],
+    outcomes: Sequence[Outcome],
+    arrival: Arrival,
+) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for offer, check, outcome in zip(offers, checked, outcomes, strict=True):
+        source = {Arrival.ASKED: "share", Arrival.IMPORTED: "import"}.get(
+            arrival, offer.record.type
+        )
+        if outcome.verdict not in STORED:
+            reason = f"secret: {outcome.cause}" if outcome.verdict == "secret" else outcome.verdict
+            counts[f"{source}.skipped.{reason}"] += 1
+        elif arrival in (Arrival.LIVE, Arrival.ASKED):
+            counts[f"{source}.{'kept' if outcome.verdict == 'added' else 'collapsed'}"] += 1
+        if isinstance(check, Cleared) and check.kinds and outcome.verdict in ("added", "updated"):
+            counts.update(f"redacted.{kind}" for kind in check.kinds)
+    return counts

@@ -1,0 +1,92 @@
+"""What makes two records the same item.
+
+Names are worked out from a record's own fields, so they also hold for an export from elsewhere.
+"""
+
+import secrets
+from typing import NamedTuple
+
+from memex.links.urls import url_identity
+from memex.model import Record
+
+# Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
+CARRIED_OVER = "carriedOver"
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+class Identity(NamedTuple):
+    # Whatever has this name is the same item.
+    name: str | None = None
+    # A path or a note's title: only a sync goes by it, and only where `name` is unknown.
+    place: str | None = None
+
+    @property
+    def stays_forgotten(self) -> bool:
+        """A forgotten file or note is still there, so a later date does not make it new."""
+        return bool(self.name and self.name.startswith(("file:", "note:")))
+
+
+def id_name(item_id: str) -> str:
+    return f"id:{item_id}"
+
+
+def text_name(text: str) -> str:
+    return f"text:{text.strip()}"
+
+
+def path_name(path: str) -> str:
+    return f"path:{path}"
+
+
+def note_name(note_id: str) -> str:
+    return f"note:{note_id}"
+
+
+def title_name(title: str) -> str:
+    return f"title:{' '.join(title.split())}"
+
+
+def sighting_name(key: int, at: int, via: str) -> str:
+    return f"seen:{key}:{at}:{via}"
+
+
+def is_page(record: Record) -> bool:
+    """A visited page or a saved link, as opposed to a file that came from an address."""
+    return bool(
+        record.url
+        and record.type in ("history", "download")
+        and not record.file_path
+        and "sha256" not in record.metadata
+    )
+
+
+def identify(record: Record) -> Identity:
+    metadata = record.metadata
+    if record.url and is_page(record):
+        return Identity(f"url:{url_identity(record.url)}")
+    if "noteId" in metadata:
+        title = None if record.file_path else title_name(record.title or "")
+        return Identity(note_name(metadata["noteId"]), title)
+    if CARRIED_OVER in metadata and record.title:
+        return Identity(title_name(record.title))
+    place = path_name(record.file_path) if record.file_path else None
+    if "sha256" in metadata:
+        return Identity(f"file:{metadata['sha256']}", place)
+    if (
+        not place
+        and record.content.strip()
+        and (
+            record.type == "clipboard" or any(sighting.via == "shared" for sighting in record.seen)
+        )
+    ):
+        return Identity(text_name(record.content))
+    if record.id is None:
+        fields = (record.type, record.title, record.url, record.file_path, record.content)
+        return Identity("record:" + "\0".join(field or "" for field in fields), place)
+    return Identity(None, place)
+
+
+def new_id() -> str:
+    number = secrets.randbits(64)
+    size = len(_ID_LETTERS)
+    return "".join([_ID_LETTERS[number // size**place % size] for place in range(10)])

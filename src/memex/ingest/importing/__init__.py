@@ -1,0 +1,1 @@
+"""Reads exports, and the TypeScript Memex's vaults, into offers."""

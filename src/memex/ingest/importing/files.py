@@ -1,0 +1,201 @@
+"""Imports a file: JSON Lines, or a vault of the TypeScript Memex."""
+
+import codecs
+import io
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from memex.errors import InvalidInput, TooLarge
+from memex.ingest.gate import Gate
+from memex.ingest.importing import original
+from memex.ingest.importing.shape import read_item
+from memex.ingest.offers import Arrival, Offer
+from memex.ingest.sync.report import Report
+from memex.sources.snapshot import database_stamp
+from memex.store import index, meta
+
+MAX_LINE_CHARS = 64_000_000
+MAX_ARRAY_BYTES = 512 << 20
+MAX_ERRORS_SHOWN = 100
+_BATCH_ITEMS = 2000
+_BATCH_CHARS = 1_200_000
+_WORTH_MERGING = 5000
+
+# Told each further share of the file that has been read. The shares add up to about 1.
+Progress = Callable[[float], None]
+
+
+@dataclass
+class ImportReport:
+    counts: Report = field(default_factory=lambda: Report("Import", "note"))
+    known: int = 0
+    # By verdict: a secret, excluded, or forgotten here earlier.
+    left_out: dict[str, int] = field(default_factory=dict)
+    failed: int = 0
+    errors: list[str] = field(default_factory=list)
+
+    def fail(self, place: str, cause: object) -> None:
+        self.failed += 1
+        if len(self.errors) < MAX_ERRORS_SHOWN:
+            self.errors.append(f"{place}: {cause}")
+
+    def describe(self) -> str:
+        counts = {
+            "merged into known items": self.counts.updated,
+            "already here": self.known,
+            "refused as secrets": self.left_out.get("secret"),
+            "excluded": self.left_out.get("excluded"),
+            "forgotten or expired here earlier (--restore takes them)": self.left_out.get(
+                "forgotten"
+            ),
+            "unreadable": self.failed,
+        }
+        others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        return f"Imported {self.counts.added:,} new{others}."
+
+
+class _Entry(NamedTuple):
+    place: str
+    # The item's JSON, or why it has none.
+    value: object
+    done: float
+
+
+def _text_stream(file: io.BufferedReader) -> io.TextIOWrapper:
+    head = file.peek(4)[:4]
+    encoding = json.detect_encoding(head) if len(head) == 4 else "utf-8"
+    # Bytes that are not UTF-8 must fail their own line, not the whole file.
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    return io.TextIOWrapper(file, encoding, errors)
+
+
+def _parse(text: str) -> object:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            from memex.text.decoding import decode_text
+
+            text = decode_text(text.encode(errors="surrogateescape"))
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, " if "\n" in text.strip() else ""
+        return InvalidInput(f"not valid JSON ({error.msg}, at {where}column {error.colno})")
+    except (RecursionError, ValueError):
+        return InvalidInput("not valid JSON (nested too deeply, or a number is too long)")
+
+
+def _lines(stream: io.TextIOWrapper, size: int) -> Iterator[_Entry]:
+    number = read = 0
+    while line := stream.readline(MAX_LINE_CHARS):
+        number += 1
+        read += len(line)
+        value: object
+        if len(line) >= MAX_LINE_CHARS and not line.endswith("\n"):
+            while (rest := stream.readline(1 << 20)) and not rest.endswith("\n"):
+                pass
+            value = TooLarge(f"longer than the limit of {MAX_LINE_CHARS:,} characters")
+        elif line := line.strip("\ufeff\x1a \t\r\n"):
+            value = _parse(line)
+        else:
+            continue
+        yield _Entry(f"line {number}", value, read / size if size else 0)
+
+
+def _array(name: str, stream: io.TextIOWrapper, size: int) -> Iterator[_Entry]:
+    if size > MAX_ARRAY_BYTES:
+        raise TooLarge(
+            f"{name} is one JSON array of over {MAX_ARRAY_BYTES >> 20} MB; use JSON Lines."
+        )
+    values = _parse(stream.read())
+    if not isinstance(values, list):
+        raise InvalidInput(f"{name} is {values}.")
+    numbered = sorted(
+        enumerate(values, 1),
+        key=lambda pair: original.reading_order(pair[1] if isinstance(pair[1], dict) else {}),
+        reverse=True,
+    )
+    for count, (number, value) in enumerate(numbered):
+        yield _Entry(f"item {number}", value, count / len(values))
+
+
+def _entries(path: Path, file: io.BufferedReader) -> tuple[Iterator[_Entry], bool]:
+    """The file's items, and whether the TypeScript Memex wrote it."""
+    head: bytes = file.peek(4096)
+    if head.startswith(b"SQLite format 3\0"):
+        total, rows = original.read_rows(path)
+        return (_Entry(f"row {n}", row, n / total) for n, row in enumerate(rows, 1)), True
+    size = path.stat().st_size
+    opening = head.translate(None, b"\0 \t\r\n" + codecs.BOM_UTF8 + codecs.BOM_UTF16)[:2]
+    if opening in (b"[{", b"[]"):
+        return _array(path.name, _text_stream(file), size), True
+    return _lines(_text_stream(file), size), False
+
+
+def _batches(path: Path, report: ImportReport, progress: Progress) -> Iterator[list[Offer]]:
+    batch: list[Offer] = []
+    chars, told = 0, 0.0
+    with path.open("rb") as file:
+        entries, is_original = _entries(path, file)
+        for place, value, done in entries:
+            try:
+                if isinstance(value, InvalidInput):
+                    raise value
+                offer = read_item(value)
+            except InvalidInput as error:
+                report.fail(place, error)
+                continue
+            if is_original and isinstance(value, dict) and "seen" not in value:
+                offer = original.translate(offer, path.parent / "media")
+            batch.append(offer)
+            chars += len(offer.record.content)
+            if offer.pictures or offer.spool:
+                chars += _BATCH_CHARS // 20
+            if len(batch) >= _BATCH_ITEMS or chars >= _BATCH_CHARS:
+                yield batch
+                progress(done - told)
+                batch, chars, told = [], 0, done
+    if batch:
+        yield batch
+
+
+def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) -> ImportReport:
+    report = ImportReport()
+    if path.name == gate.database.path.name and path.resolve() == gate.database.path.resolve():
+        raise InvalidInput("That is this vault's own file.")
+    try:
+        for batch in _batches(path, report, progress):
+            outcomes = gate.admit(batch, Arrival.IMPORTED, restore=restore)
+            report.counts.count(outcomes)
+            for verdict, *_ in outcomes:
+                if verdict == "known":
+                    report.known += 1
+                elif verdict in ("secret", "excluded", "forgotten"):
+                    report.left_out[verdict] = report.left_out.get(verdict, 0) + 1
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    more = report.counts.added >= _WORTH_MERGING
+    while more:
+        with gate.database.write() as tx:
+            more = index.merge_some(tx.sql)
+        progress(0)
+    return report
+
+
+def changed_originals(gate: Gate) -> list[tuple[Path, str]]:
+    """The TypeScript Memex's vaults in the data folder that are new or changed, with stamps."""
+    paths = [gate.settings.data_dir / name for name in original.VAULT_FILES]
+    stamps = [(path, database_stamp(path)) for path in paths if path.is_file()]
+    with gate.database.read() as sql:
+        return [(p, stamp) for p, stamp in stamps if meta.get(sql, f"imported:{p.name}") != stamp]
+
+
+def import_original(gate: Gate, path: Path, stamp: str, progress: Progress) -> ImportReport:
+    report = import_file(gate, path, progress, restore=False)
+    with gate.database.write() as tx:
+        meta.put(tx.sql, f"imported:{path.name}", stamp)
+    return report

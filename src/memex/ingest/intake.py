@@ -1,0 +1,211 @@
+"""The gate's second half, inside its transaction: may this record enter, and as which item?"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from memex import clock
+from memex.ingest.exclusions import excluding_rule
+from memex.ingest.identity import Identity, id_name, identify, new_id, sighting_name
+from memex.ingest.merge import has_been_read, merge
+from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
+from memex.model import VIA_OF_TYPE, Item, Record, Sighting, TimeRange
+from memex.settings import Settings
+from memex.store import controls, items, jobs, names
+from memex.store.controls import Blank
+from memex.store.database import Write
+from memex.store.jobs import JobKind
+
+_INDEXED = ("type", "subtype", "content", "title", "summary", "url", "file_path", "marks")
+_MAX_ALIASES = 1000
+
+
+class Cleared(NamedTuple):
+    """An offer whose record has been through the secret filter."""
+
+    record: Record
+    offer: Offer
+    job: JobKind | None
+    # The id as it was offered. If it held a secret, only its keyed hash is kept.
+    given_id: str | None
+    kinds: list[str]
+
+
+class Intake:
+    def __init__(
+        self,
+        tx: Write,
+        digest: Callable[[str], bytes],
+        settings: Settings,
+        arrival: Arrival,
+        *,
+        restore: bool,
+    ) -> None:
+        self._tx = tx
+        self._digest = digest
+        self._arrival = arrival
+        self._heeds_tombstones = arrival in (Arrival.SYNCED, Arrival.IMPORTED) and not restore
+        self._rules = [rule for rule in controls.rules(tx.sql) if rule.kind != "pattern"]
+        self._paused = arrival is Arrival.LIVE and controls.current_pause(tx.sql, clock.now())
+        self._blanks = []
+        if arrival is Arrival.SYNCED:
+            causes = ("paused",) if restore else ("paused", "forgotten")
+            self._blanks = [blank for blank in controls.blanks(tx.sql) if blank.cause in causes]
+            if days := settings.history_max_age_days:
+                too_old = TimeRange(before=clock.now() - days * clock.DAY)
+                self._blanks.append(Blank("forgotten", "history", too_old))
+
+    def take(self, cleared: Cleared) -> Outcome:
+        record = cleared.record
+        if self._paused:
+            return Outcome("paused")
+        # The offer as it came, since redaction may have changed its address or path.
+        if self._rules and (
+            rule := excluding_rule(record, self._rules)
+            or excluding_rule(cleared.offer.record, self._rules)
+        ):
+            return Outcome("excluded", cause=rule.kind)
+        if self._blanks and (verdict := self._drop_blanked(record, cleared.offer.arrived_at)):
+            return Outcome(verdict)
+
+        identity = identify(record)
+        name = self._digest(identity.name) if identity.name else None
+        key, forgotten_at = self._find(cleared, identity, name)
+        if forgotten_at is not None and self._heeds_tombstones:
+            stays_out = key is None and identity.stays_forgotten
+            record.seen = [] if stays_out else [s for s in record.seen if s.at > forgotten_at]
+            if not record.seen:
+                return Outcome("forgotten")
+            record.created_at = None
+        if record.created_at is None:
+            record.created_at = min(sighting.at for sighting in record.seen)
+        item = None if key is None else items.load(self._tx.sql, key, seen=1)
+        if item is None:
+            return self._add(cleared, identity, name)
+        return self._merge(item, cleared, identity)
+
+    def _blank_at(self, record: Record, sighting: Sighting, at: int) -> Blank | None:
+        for blank in self._blanks:
+            if blank.span.holds(at) and (
+                blank.cause == "paused"
+                or blank.kind in (None, record.type, record.subtype)
+                or VIA_OF_TYPE.get(blank.kind or "") == sighting.via
+            ):
+                return blank
+        return None
+
+    def _drop_blanked(self, record: Record, arrived_at: int | None) -> Verdict | None:
+        blanks = [self._blank_at(record, s, arrived_at or s.at) for s in record.seen]
+        record.seen = [s for s, blank in zip(record.seen, blanks, strict=True) if blank is None]
+        if record.seen:
+            return None
+        return "paused" if blanks[0] and blanks[0].cause == "paused" else "forgotten"
+
+    def _find(
+        self, cleared: Cleared, identity: Identity, name: bytes | None
+    ) -> tuple[int | None, int | None]:
+        """The item that this record already is, and when it was last forgotten."""
+        sql, record = self._tx.sql, cleared.record
+        key, forgotten_at = names.look_up(sql, name) if name else names.UNKNOWN
+        if cleared.given_id:
+            by_id = names.look_up(sql, self._digest(id_name(cleared.given_id)))
+            key = key or by_id.item or (items.key_of(sql, record.id) if record.id else None)
+            if by_id.forgotten_at is not None:
+                forgotten_at = max(by_id.forgotten_at, forgotten_at or by_id.forgotten_at)
+        if key is None and identity.place and self._arrival is not Arrival.IMPORTED:
+            placed = names.look_up(sql, self._digest(identity.place))
+            if "noteId" not in record.metadata:
+                return placed.item, forgotten_at or (None if placed.item else placed.forgotten_at)
+            # By title, a note only finds a copy that was carried over, never another live note.
+            twin = placed.item and items.load(sql, placed.item, chars=0, seen=0)
+            if twin and "noteId" not in twin.metadata:
+                return twin.key, forgotten_at
+            if not twin and (record.created_at or 0) <= (placed.forgotten_at or -1):
+                return None, placed.forgotten_at
+        return key, forgotten_at
+
+    def _give_names(
+        self, key: int, cleared: Cleared, name: bytes | None, place: str | None
+    ) -> None:
+        record = cleared.record
+        digests = [name] if name else []
+        other_ids = list(record.metadata.get("aliases", ()))
+        if cleared.given_id and cleared.given_id != record.id:
+            other_ids.append(cleared.given_id)
+        wanted = [id_name(other) for other in other_ids] + ([place] if place else [])
+        for digest in map(self._digest, wanted):
+            if names.look_up(self._tx.sql, digest).item is None:
+                digests.append(digest)
+        if digests:
+            names.give(self._tx.sql, key, digests)
+
+    def _attach(self, key: int, cleared: Cleared) -> bool:
+        offer = cleared.offer
+        if offer.pictures and not cleared.kinds:
+            items.set_pictures(self._tx, key, offer.pictures)
+        if offer.spool:
+            self._tx.assets.put_spooled(key, offer.spool)
+        if cleared.job:
+            jobs.queue(self._tx.sql, key, cleared.job, offer.priority)
+        return cleared.job is not None
+
+    def _add(self, cleared: Cleared, identity: Identity, name: bytes | None) -> Outcome:
+        record = cleared.record
+        record.id = record.id or new_id()
+        key = items.insert(self._tx, record)
+        self._give_names(key, cleared, name, identity.place)
+        queued = self._attach(key, cleared)
+        return Outcome("added", record.id, key, redacted=len(cleared.kinds), queued=queued)
+
+    def _merge(self, old: Item, cleared: Cleared, identity: Identity) -> Outcome:
+        tx, record = self._tx, cleared.record
+        if self._arrival is Arrival.IMPORTED and self._heeds_tombstones:
+            record.seen = [s for s in record.seen if not self._was_removed(old, s)]
+            if not record.seen:
+                return Outcome("forgotten")
+            record.created_at = min(sighting.at for sighting in record.seen)
+        merged = merge(old, record, self._arrival)
+        item = replace(merged.item, created_at=min(old.created_at, record.created_at or 0))
+        aliases = item.metadata.get("aliases", [])
+        offered = [record.id, *record.metadata.get("aliases", ())]
+        if others := [other for other in offered if other and other not in (item.id, *aliases)]:
+            item.metadata = item.metadata | {"aliases": [*aliases, *others][-_MAX_ALIASES:]}
+        if merged.read_again and cleared.job == "link" and not has_been_read(item):
+            item.status, item.reason = "pending", None
+
+        sighted = items.add_sightings(tx, item, merged.seen)
+        changed = item.metadata.get("words") != old.metadata.get("words") or any(
+            getattr(item, field) != getattr(old, field) for field in _INDEXED
+        )
+        if changed:
+            items.update(tx, item)
+        elif item != old:
+            items.update_state(tx, item)
+        if item != old or self._arrival is not Arrival.SYNCED:
+            self._rename(old, item, cleared)
+        elif identity.stays_forgotten:
+            self._give_names(item.key, cleared, None, identify(item).place)
+        if merged.replaced and old.pictures and item.content != old.content:
+            items.set_pictures(tx, item.key, ())
+        attach = merged.read_again or (merged.replaced and changed)
+        queued = attach and self._attach(item.key, cleared)
+        verdict: Verdict = "updated" if changed or queued else "seen" if sighted else "known"
+        return Outcome(verdict, item.id, item.key, redacted=len(cleared.kinds), queued=queued)
+
+    def _rename(self, old: Item, item: Item, cleared: Cleared) -> None:
+        """Let the item's names follow its fields."""
+        before, after = identify(old), identify(item)
+        stale = [self._digest(name) for name in before if name and name not in after]
+        sql = self._tx.sql
+        names.drop(sql, [d for d in stale if names.look_up(sql, d) == names.Entry(item.key)])
+        name = after.name or identify(cleared.record).name
+        self._give_names(
+            item.key,
+            cleared._replace(record=item),
+            self._digest(name) if name else None,
+            after.place,
+        )
+
+    def _was_removed(self, item: Item, sighting: Sighting) -> bool:
+        digest = self._digest(sighting_name(item.key, sighting.at, sighting.via))
+        return names.look_up(self._tx.sql, digest).forgotten_at is not None

@@ -1,0 +1,212 @@
+"""Works through the queue: hands each job to the worker, and brings its result to the gate."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from memex import clock
+from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
+from memex.ingest.exclusions import excluding_rule
+from memex.ingest.gate import Gate
+from memex.ingest.merge import has_been_read
+from memex.ingest.scrub import storable
+from memex.ingest.worker import Task
+from memex.ingest.worker_handle import Interrupted, Worker
+from memex.model import Extracted, Item
+from memex.store import controls, items, jobs, meta
+from memex.store.assets import MAX_PICTURES
+from memex.store.jobs import FRESH, Job, JobKind
+
+log = logging.getLogger(__name__)
+
+FILE_KINDS: tuple[JobKind, ...] = ("file", "upload", "pictures", "scans")
+LINK_KINDS: tuple[JobKind, ...] = ("link",)
+TIME_LIMITS: dict[JobKind, int] = {
+    "file": 120,
+    "upload": 120,
+    "pictures": 120,
+    "link": 300,
+    "scans": 1800,
+}
+# The waits grow from 15 seconds to 6 hours, so a link outlasts about a week offline.
+MAX_ATTEMPTS = 36
+# How long a lesser job may go on once a fresh one is waiting.
+_GRACE_SECONDS = 0.7
+
+_ours: set[str] = set()
+
+
+def _is_held(job: Job) -> bool:
+    """Whether some living runner has the job. One that died holds nothing."""
+    if job.runner is None:
+        return False
+    pid, since, _ = map(int, job.runner.split(":"))
+    if pid == os.getpid():
+        return job.runner in _ours
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    # Past this, the process id belongs to another program.
+    return abs(clock.now() - since) < 2 * TIME_LIMITS[job.kind] * clock.SECOND
+
+
+def _with_text(item: Item, read: Extracted) -> Item:
+    # A file goes by its name; the title inside it is still searched, through the summary.
+    is_file = "sha256" in item.metadata
+    summary = [read.title if is_file else None, read.summary]
+    return replace(
+        item,
+        content=read.text or ("" if is_file else item.content),
+        subtype=read.subtype,
+        title=item.title if is_file else read.title or item.title,
+        summary="\n".join(filter(None, summary)) or None,
+        marks=read.marks,
+        metadata=item.metadata | read.metadata,
+        status="pending" if read.wants_ocr else read.status,
+        reason=None if read.wants_ocr else read.reason,
+    )
+
+
+class Runner:
+    """One lane of work with a worker of its own. Any number of processes may run lanes."""
+
+    def __init__(self, gate: Gate, kinds: Sequence[JobKind]) -> None:
+        self._gate = gate
+        self._database = gate.database
+        self.kinds = [kind for kind in kinds if kind != "link" or gate.settings.fetch_links]
+        self.worker = Worker()
+
+    def run_one(
+        self, keys: Sequence[int] | None = None, stopping: Callable[[], bool] = lambda: False
+    ) -> bool:
+        """Do the next job that is due, of these items if given. False if there was none to take."""
+        with self._database.read() as sql:
+            free = [job for job in jobs.due(sql, self.kinds, keys) if not _is_held(job)]
+        if not free:
+            return False
+        claim = f"{os.getpid()}:{clock.now()}:{id(self)}"
+        _ours.add(claim)
+        try:
+            with self._database.write() as tx:
+                taken = jobs.assign(tx.sql, free[0], claim)
+                item = items.load(tx.sql, free[0].item)
+            if taken and item:
+                job = free[0]._replace(runner=claim)
+                self._run(job, item, stopping if keys else self._yielding(job, stopping))
+        finally:
+            _ours.discard(claim)
+        return True
+
+    def _yielding(self, job: Job, stopping: Callable[[], bool]) -> Callable[[], bool]:
+        """A backlog job, or a long reading of scans, gives way to what the user has just saved."""
+        noticed: list[float] = []
+
+        def interrupt() -> bool:
+            if not noticed and (job.priority < FRESH or job.kind == "scans"):
+                with self._database.read() as sql:
+                    waiting = jobs.due(sql, self.kinds)
+                if any(j.priority == FRESH and j.kind != "scans" and not j.runner for j in waiting):
+                    noticed.append(time.monotonic())
+            return stopping() or bool(noticed and time.monotonic() - noticed[0] > _GRACE_SECONDS)
+
+        return interrupt
+
+    def _locate(self, item: Item) -> Path:
+        """The item's file, even if its stored name had to be redacted or mended."""
+        path = Path(item.file_path or "")
+        if not path.exists():
+            secrets = self._gate.secrets()
+            with suppress(OSError):
+                for other in path.parent.iterdir():
+                    if secrets.redact(storable(str(other))) == item.file_path:
+                        return other
+            raise Unreadable("the file was gone before it could be read")
+        return path
+
+    def _task(self, job: Job, item: Item) -> Task:
+        patterns = None if item.forced else self._gate.patterns()
+        task = Task(job.kind, TIME_LIMITS[job.kind], patterns=patterns)
+        if job.kind == "link":
+            with self._database.read() as sql:
+                if excluding_rule(item, controls.rules(sql)):
+                    raise Unreadable("not fetched: it has been excluded since it was saved")
+            allowed = self._gate.settings.fetch_allow_hosts
+            return task._replace(url=item.url or "", allow_hosts=allowed)
+        spooled = [self._database.assets.spooled(item.key, n) for n in range(MAX_PICTURES)]
+        paths = tuple(filter(Path.exists, spooled)) or (self._locate(item),)
+        return task._replace(paths=paths, name=None if job.kind == "pictures" else item.title)
+
+    def _run(self, job: Job, item: Item, interrupt: Callable[[], bool]) -> None:
+        try:
+            results = self.worker.run(self._task(job, item), interrupt)
+        except Interrupted:
+            with self._database.write() as tx:
+                jobs.assign(tx.sql, job, None)
+        except (Unreadable, TryLater, HoldsSecrets) as error:
+            self._fail(job, error)
+        else:
+            self._succeed(job, results)
+
+    def _succeed(self, job: Job, results: list[Extracted]) -> None:
+        read = results[0]
+        while True:
+            with self._database.read() as sql:
+                before = items.load(sql, job.item, seen=0)
+            if before is None:
+                return
+            keeps_text = job.kind == "pictures" or (
+                job.kind == "link" and read.status == "partial" and before.status == "ready"
+            )
+            item = replace(before) if keeps_text else _with_text(before, read)
+            kinds = self._gate.scrub(item)
+            with self._database.write() as tx:
+                # A late result must not revive what was forgotten, or undo what changed meanwhile.
+                if not jobs.is_current(tx.sql, job):
+                    return
+                if items.load(tx.sql, job.item, seen=0) != before:
+                    continue
+                self._gate.rewrite(tx, item, kinds)
+                if not keeps_text or job.kind == "pictures":
+                    items.set_pictures(tx, item.key, [r.picture for r in results if r.picture])
+                if read.wants_ocr and job.kind != "scans":
+                    jobs.queue(tx.sql, item.key, "scans", job.priority)
+                else:
+                    jobs.cancel(tx.sql, item.key)
+                    tx.assets.put_spooled(item.key, ())
+            log.info("%s: read #%d (%s)", item.type, item.key, item.status)
+            return
+
+    def _fail(self, job: Job, error: MemexError) -> None:
+        retry = isinstance(error, TryLater) and job.attempts + 1 < MAX_ATTEMPTS
+        reason = self._gate.secrets().redact(storable(str(error)))
+        with self._database.write() as tx:
+            item = items.load(tx.sql, job.item)
+            if item is None or not jobs.is_current(tx.sql, job):
+                return
+            if isinstance(error, HoldsSecrets) and job.kind != "link":
+                items.delete(tx, [item.key])
+                meta.count(tx.sql, {f"{item.type}.skipped.secret: {reason}": 1})
+                log.info("%s: secret %s", item.type, reason)
+                return
+            if retry:
+                wait = min(15 * clock.SECOND * 2**job.attempts, 6 * clock.HOUR)
+                jobs.postpone(tx.sql, job, clock.now() + wait)
+            else:
+                jobs.cancel(tx.sql, item.key)
+                tx.assets.put_spooled(item.key, ())
+            if job.kind == "pictures" or (job.kind == "link" and has_been_read(item)):
+                return  # The text that it has is good, and stays.
+            item.status = "pending" if retry else "partial" if job.kind == "scans" else "failed"
+            item.reason = reason
+            if item.status == "failed" and job.kind == "file" and item.content:
+                # The file has been edited, so what it said before is no longer the user's.
+                items.update(tx, replace(item, content="", marks=[], summary=None))
+                items.set_pictures(tx, item.key, ())
+            else:
+                items.update_state(tx, item)
+        log.info("%s: could not read #%d (%s)", item.type, item.key, item.status)

@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+from functools import partial
+
+from memex.ingest.gate import Gate
+from memex.ingest.offers import Arrival, Offer
+from memex.ingest.sync.report import Advance, Report, absent, keep_health_of, reporting
+from memex.sources.history import Profile, read_visits, stamp
+from memex.store import progress
+from memex.store.database import Write
+from memex.store.progress import Cursor
+
+NAME = "Browser history"
+
+
+def _save_cursor(source: bytes, cursor: Cursor, tx: Write) -> None:
+    progress.set_cursor(tx.sql, source, cursor)
+
+
+def _sync_profile(gate: Gate, profile: Profile, advance: Advance, restore: bool) -> Report:
+    database = gate.database
+    source = database.digest(f"history:{profile.path}")
+    with reporting(database, f"{profile.browser} ({profile.name})", "history") as report:
+        with database.read() as sql:
+            stamped, position = Cursor() if restore else progress.cursor(sql, source)
+        if (current := stamp(profile)) == stamped:
+            return report
+        for batch in read_visits(profile, position):
+            position = batch.cursor
+            offers = [Offer(record) for record in batch.records]
+            save = partial(_save_cursor, source, Cursor(None, position))
+            report.count(gate.admit(offers, Arrival.SYNCED, restore=restore, also=save))
+            report.skipped += batch.skipped
+            advance(len(offers))
+        with database.write() as tx:
+            _save_cursor(source, Cursor(current, position), tx)
+    return report
+
+
+def sync_history(
+    gate: Gate, profiles: Sequence[Profile], advance: Advance, *, restore: bool = False
+) -> list[Report]:
+    if not profiles:
+        why = "No browser's history was found. OMNICONTEXT_HISTORY_FILES can name one."
+        return [absent(gate.database, NAME, "history", "unavailable", why)]
+    reports = [_sync_profile(gate, profile, advance, restore) for profile in profiles]
+    keep_health_of(gate.database, "history", reports)
+    return reports

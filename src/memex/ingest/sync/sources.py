@@ -1,0 +1,77 @@
+"""All the sources that can be caught up, behind one call."""
+
+import threading
+from collections import defaultdict
+from typing import Literal, NamedTuple
+
+from memex.ingest.gate import Gate
+from memex.ingest.sync import clipboard, files, history, notes
+from memex.ingest.sync.report import Advance, Report, absent, keep_health_of
+from memex.model import ItemType
+from memex.settings import Settings
+from memex.sources.files import Folder, find_folders
+from memex.sources.history import find_profiles
+from memex.sources.notes import find_note_sources
+
+Syncable = Literal["history", "note", "screenshot", "download"]
+
+_SWITCHES: dict[ItemType, tuple[str, str]] = {
+    "clipboard": (clipboard.NAME, "no_clipboard"),
+    "history": (history.NAME, "no_browser_history"),
+    "note": (notes.NAME, "no_notes"),
+    "screenshot": ("Screenshots", "no_screenshots"),
+    "download": ("Downloads", "no_downloads"),
+}
+
+
+class SyncRequest(NamedTuple):
+    type: Syncable
+    # How many old files to take from each folder; None is all.
+    more: int | None = 0
+    restore: bool = False
+    # The user asked, so it may open the Notes app and wait for files to settle.
+    asked: bool = True
+
+
+def is_on(settings: Settings, item_type: ItemType) -> bool:
+    return not getattr(settings, _SWITCHES[item_type][1])
+
+
+class Sources:
+    """Lets one sync of a type run at a time in this process."""
+
+    def __init__(self, gate: Gate) -> None:
+        self.gate = gate
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def report_off(self, item_type: ItemType) -> Report:
+        name, switch = _SWITCHES[item_type]
+        why = f"Switched off by OMNICONTEXT_{switch.upper()}."
+        return absent(self.gate.database, name, item_type, "off", why)
+
+    def folders(self, kind: Literal["screenshot", "download"]) -> list[Folder]:
+        folders = find_folders(self.gate.settings, kind)
+        current = [Report(files.folder_name(folder), kind) for folder in folders]
+        keep_health_of(self.gate.database, kind, current)
+        return folders
+
+    def sync_folder(self, folder: Folder, advance: Advance) -> Report:
+        with self._locks[folder.kind]:
+            return files.sync_folder(self.gate, folder, advance)
+
+    def sync(self, request: SyncRequest, advance: Advance) -> list[Report]:
+        gate, settings, restore = self.gate, self.gate.settings, request.restore
+        if not is_on(settings, request.type):
+            return [self.report_off(request.type)]
+        with self._locks[request.type]:
+            if request.type == "history":
+                return history.sync_history(gate, find_profiles(settings), advance, restore=restore)
+            if request.type == "note":
+                sources = find_note_sources(settings, may_launch=request.asked)
+                return notes.sync_notes(gate, sources, advance, restore=restore)
+            return [
+                files.sync_folder(
+                    gate, folder, advance, more=request.more, patient=True, restore=restore
+                )
+                for folder in self.folders(request.type)
+            ]

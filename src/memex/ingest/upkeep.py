@@ -1,0 +1,129 @@
+"""Going over every stored item again, after the secret rules or the analyser have changed.
+
+The work is done in short transactions and remembers its place, so search keeps answering and an
+interruption loses nothing.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import apsw
+
+from memex.ingest.forgetting import bury_ids
+from memex.ingest.gate import Gate
+from memex.ingest.identity import id_name, new_id
+from memex.ingest.scrub import Scrubber
+from memex.model import Item
+from memex.privacy.secrets import RULES_VERSION, SecretFilter
+from memex.store import controls, items, jobs, listing, meta, names
+from memex.store.database import Write
+from memex.store.jobs import JobKind
+from memex.text.words import ANALYSER_VERSION
+
+_BATCH_ITEMS = 300
+_BATCH_CHARS = 300_000
+# Between batches, so that other writers get their turn.
+_REST_SECONDS = 0.005
+
+
+class Chore(NamedTuple):
+    name: str
+    # What a search should say while it is unfinished.
+    description: str
+    version: Callable[[apsw.Connection, Gate], str]
+    work: Callable[[Gate, SecretFilter, Write, Item], None]
+
+
+def _rules_version(sql: apsw.Connection, gate: Gate) -> str:
+    return f"{RULES_VERSION}:{gate.database.digest(repr(controls.patterns(sql))).hex()}"
+
+
+def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
+    if stored.forced:
+        return
+    is_clip = stored.type == "clipboard" and stored.subtype == "text"
+    if is_clip and (kind := secrets.refusal(stored.content)):
+        names.bury_names_of(tx.sql, stored.key, bury_ids(tx, gate.database, stored))
+        items.delete(tx, [stored.key])
+        meta.count(tx.sql, {f"clipboard.skipped.secret: {kind}": 1})
+        return
+    item = replace(stored)
+    scrubber = Scrubber(secrets, item)
+    scrubber.run()
+    if item.id and not scrubber.kinds:
+        return
+    if not item.id:
+        item.id = new_id()
+        names.give(tx.sql, item.key, [gate.database.digest(id_name(stored.id))])
+    if item.seen != stored.seen:
+        items.remove_sightings(tx, item, stored.seen)
+        items.add_sightings(tx, item, item.seen)
+    if item.pictures and item.content != stored.content:
+        items.set_pictures(tx, item.key, ())
+        item.status, item.reason = "partial", "its picture showed a secret, and was removed"
+    if scrubber.url_had_secret and item.status == "pending":
+        jobs.cancel(tx.sql, item.key)
+        item.status, item.reason = "partial", "not fetched: the link holds a secret"
+    gate.rewrite(tx, item, scrubber.kinds)
+
+
+def _analyser_version(sql: apsw.Connection, gate: Gate) -> str:
+    return str(ANALYSER_VERSION)
+
+
+def _reindex(gate: Gate, secrets: SecretFilter, tx: Write, item: Item) -> None:
+    items.reindex(tx, item)
+
+
+CHORES = (
+    Chore("rules", "being checked against new secret rules", _rules_version, _rescan),
+    Chore("analyser", "being reindexed, so some may be missed", _analyser_version, _reindex),
+)
+
+
+def due_chores(sql: apsw.Connection, gate: Gate) -> list[Chore]:
+    return [c for c in CHORES if meta.get(sql, f"{c.name}_done") != c.version(sql, gate)]
+
+
+def mark_new_vault(gate: Gate) -> None:
+    """A vault with no items yet is up to date."""
+    with gate.database.read() as sql:
+        if meta.get(sql, f"{CHORES[0].name}_done") is not None:
+            return
+    with gate.database.write() as tx:
+        if not listing.keys_after(tx.sql, 0, 1, 1):
+            for chore in CHORES:
+                meta.put(tx.sql, f"{chore.name}_done", chore.version(tx.sql, gate))
+
+
+def _step(gate: Gate, chore: Chore) -> Sequence[int]:
+    with gate.database.write() as tx:
+        version, secrets = chore.version(tx.sql, gate), gate.secrets()
+        begun, _, place = (meta.get(tx.sql, f"{chore.name}_place") or "").rpartition("@")
+        after = int(place) if begun == version else 0
+        keys = listing.keys_after(tx.sql, after, _BATCH_ITEMS, _BATCH_CHARS)
+        for key in keys:
+            if item := items.load(tx.sql, key):
+                chore.work(gate, secrets, tx, item)
+        meta.put(tx.sql, f"{chore.name}_place", f"{version}@{keys[-1]}" if keys else None)
+        if not keys:
+            meta.put(tx.sql, f"{chore.name}_done", version)
+    return keys
+
+
+def do_chores(gate: Gate, advance: Callable[[int], None]) -> None:
+    with gate.database.read() as sql:
+        chores = due_chores(sql, gate)
+    for chore in chores:
+        while keys := _step(gate, chore):
+            advance(len(keys))
+            time.sleep(_REST_SECONDS)
+
+
+def drop_stray_files(gate: Gate) -> None:
+    """Remove the pictures and uploads that a crash left without an item or a job."""
+    with gate.database.write() as tx:
+        with_jobs = set(jobs.waiting(tx.sql, get_args(JobKind)))
+        tx.assets.keep_only(listing.with_pictures(tx.sql), with_jobs)

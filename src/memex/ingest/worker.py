@@ -1,0 +1,96 @@
+"""The child process that reads files and links, so that a bad one cannot hurt the daemon."""
+
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NamedTuple
+
+from memex.errors import MemexError, TryLater, Unreadable
+from memex.model import Extracted
+from memex.privacy.secrets import Finding, SecretFilter
+from memex.store.jobs import JobKind
+
+MEMORY_LIMIT_MB = 1000
+OUT_OF_MEMORY = 86
+
+
+class Task(NamedTuple):
+    kind: JobKind
+    seconds: int
+    paths: tuple[Path, ...] = ()
+    name: str | None = None
+    url: str = ""
+    # None leaves secrets alone, for an item that the user forced in.
+    patterns: tuple[str, ...] | None = ()
+    allow_hosts: tuple[str, ...] = ()
+
+
+class _NoFilter(SecretFilter):
+    def find(self, text: str) -> list[Finding]:
+        return []
+
+    def refusal(self, text: str) -> str | None:
+        return None
+
+
+def peak_memory_mb() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def _read(task: Task) -> list[Extracted]:
+    secrets = _NoFilter() if task.patterns is None else SecretFilter(task.patterns)
+    if task.kind == "link":
+        from memex.links.reader import read_link
+        from memex.net import Net
+
+        return [read_link(task.url, Net(task.allow_hosts), secrets)]
+    from memex.extract.files import extract_file
+
+    thorough = task.kind == "scans"
+    return [extract_file(path, secrets, name=task.name, thorough=thorough) for path in task.paths]
+
+
+def _attempt(task: Task) -> list[Extracted] | MemexError:
+    try:
+        return _read(task)
+    except MemexError as error:
+        return error
+    except FileNotFoundError:
+        return Unreadable("the file was gone before it could be read")
+    except PermissionError:
+        return TryLater("Memex is not allowed to read the file")
+    # Only the kind is passed on: a library's own message may quote the file.
+    except Exception as error:
+        return Unreadable(f"it could not be read ({type(error).__name__})")
+
+
+def _watch(parent: int) -> None:
+    while os.getppid() == parent:
+        if peak_memory_mb() > MEMORY_LIMIT_MB:
+            os._exit(OUT_OF_MEMORY)
+        time.sleep(0.05)
+    os.killpg(0, signal.SIGKILL)  # Takes any program that it started along.
+
+
+def main(descriptor: int, parent: int) -> None:
+    os.nice(10)
+    os.umask(0o077)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold the user's text.
+    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    with Connection(descriptor) as pipe:
+        while True:
+            try:
+                task: Task = pipe.recv()
+            except EOFError:
+                return
+            # The system ends the process at the limit, even inside a library that never returns.
+            signal.alarm(task.seconds)
+            result = _attempt(task)
+            signal.alarm(0)
+            pipe.send((result, peak_memory_mb()))

@@ -1,0 +1,161 @@
+"""Finds, for each word of a query, the words in this vault that mean it.
+
+Stemming is done here, against the vocabulary, and not when text is stored. So a clip of two words
+needs no language, one vault can mix them all, and the exact form can still rank higher.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import apsw
+
+from memex.search.query import Query, QueryWord
+from memex.search.spelling import correct
+from memex.store import vocabulary
+from memex.store.vocabulary import Word
+from memex.text.languages import beginnings, stem_all, stemmers_for
+from memex.text.words import fold
+
+_SCANNED_WORDS = 400
+_MAX_FAMILY = 24
+_MAX_LOOSE = 12
+_MIN_PREFIX = 3
+_MIN_COMPOUND_PART = 4
+_CORRECTION_WEIGHT = 0.7
+
+
+@dataclass
+class Concept:
+    """Each form is a code, or several codes in a row, with the text that it stands for."""
+
+    word: QueryWord
+    weight: float
+    exact: str | None = None
+    # The word itself, and its other endings and accents.
+    family: dict[str, str] = field(default_factory=dict)
+    # Words that begin or end with it, or are its relatives only in some less likely language.
+    loose: dict[str, str] = field(default_factory=dict)
+    corrected: str | None = None
+
+
+def _nearest(words: Iterable[Word], folded: str, count: int) -> dict[str, str]:
+    ranked = sorted(set(words), key=lambda w: (abs(len(w.folded) - len(folded)), w.text))
+    return {word.code: word.text for word in ranked[:count]}
+
+
+def _shared_start(first: str, second: str) -> str:
+    return next(
+        first[:size] for size in range(len(first), -1, -1) if second.startswith(first[:size])
+    )
+
+
+class _Finder:
+    def __init__(self, sql: apsw.Connection, languages: Sequence[str]) -> None:
+        self._sql = sql
+        self._languages = languages
+        self._scans: dict[tuple[str, int], list[Word]] = {}
+
+    def _starting(self, start: str, longest: int) -> list[Word]:
+        if (start, longest) not in self._scans:
+            words = vocabulary.starting(self._sql, start, _SCANNED_WORDS, (0, longest))
+            self._scans[start, longest] = words
+        return self._scans[start, longest]
+
+    def _relatives(self, language: str, spellings: list[str]) -> Iterator[Word]:
+        folded = fold(spellings[0])
+        for stem in set(stem_all(language, spellings)):
+            if len(stem) < 2:
+                continue
+            # A stem's last letter may differ from its words': "studi" is the stem of "study".
+            root = stem[:-1] if len(stem) > 3 else stem
+            starts = {root, *(beginning + root for beginning in beginnings(language))}
+            if not folded.startswith(root) and len(shared := _shared_start(folded, stem)) > 1:
+                starts.add(shared)
+            longest = len(folded) + (3 if len(stem) < 4 else 9)
+            words = [word for start in starts for word in self._starting(start, longest)]
+            if len(words) >= _SCANNED_WORDS:
+                words += self._starting(stem, longest) + self._starting(folded, longest)
+            stems = stem_all(language, [word.text for word in words])
+            yield from (word for word, other in zip(words, stems, strict=True) if other == stem)
+
+    def _sequence(self, words: Iterable[str]) -> dict[str, str]:
+        words = list(words)
+        codes = sequence_of(self._sql, words)
+        return {codes: " ".join(words)} if codes else {}
+
+    def _halves(self, folded: str) -> dict[str, str]:
+        """A compound that the vault only has as two words, such as "note book"."""
+        cuts = range(_MIN_COMPOUND_PART, len(folded) - _MIN_COMPOUND_PART + 1)
+        pairs = [(folded[:cut], folded[cut:]) for cut in cuts]
+        known = {w.folded: w.text for w in vocabulary.spelled_any(self._sql, sum(pairs, ()))}
+        found: dict[str, str] = {}
+        for first, second in pairs:
+            if first in known and second in known:
+                found |= self._sequence((known[first], known[second]))
+        return found
+
+    def concept(self, word: QueryWord, *, strict: bool) -> Concept:
+        sql, folded = self._sql, fold(word.text)
+        concept = Concept(word, word.weight)
+        same = vocabulary.spelled(sql, folded)
+        concept.exact = next((other.code for other in same if other.text == word.text), None)
+        concept.family = _nearest(same, folded, _MAX_FAMILY)
+        if word.is_literal or not word.leads:
+            return concept
+
+        stemmers = stemmers_for(folded) if len(folded) > 2 and not word.parts else ()
+        likely = [name for name in stemmers if name in self._languages][:3] or stemmers[:1]
+        spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
+        relatives = [other for name in likely for other in self._relatives(name, spellings)]
+        concept.family |= _nearest(relatives, folded, _MAX_FAMILY)
+        if strict:
+            return concept
+
+        loose: list[Word] = []
+        if len(folded) >= _MIN_PREFIX or not (concept.family or self._languages):
+            loose += vocabulary.starting(sql, folded, 4 * _MAX_LOOSE)
+        if len(folded) > _MIN_COMPOUND_PART:
+            loose += vocabulary.ending(sql, folded, 4 * _MAX_LOOSE)
+        forms = _nearest((w for w in loose if w.code not in concept.family), folded, _MAX_LOOSE)
+        if len(folded) > 3 and not (self._languages and concept.family):
+            others = [name for name in stemmers if name not in likely]
+            distant = (other for name in others for other in self._relatives(name, spellings))
+            forms |= _nearest(distant, folded, _MAX_LOOSE)
+        if word.parts:
+            forms |= self._sequence(word.parts)
+        if not (forms or concept.family) and len(folded) > _MIN_COMPOUND_PART:
+            inside = vocabulary.containing(sql, folded, _MAX_LOOSE)
+            forms = _nearest(inside, folded, _MAX_LOOSE) | self._halves(folded)
+        concept.loose = {code: text for code, text in forms.items() if code not in concept.family}
+        return concept
+
+
+def sequence_of(sql: apsw.Connection, words: Sequence[str]) -> str | None:
+    """The codes of these words in a row, if the vault has them all."""
+    known = vocabulary.spelled_any(sql, map(fold, set(words)))
+    by_text = {word.folded: word for word in known} | {word.text: word for word in known}
+    found = [by_text.get(word) or by_text.get(fold(word)) for word in words]
+    return " ".join(word.code for word in found if word) if found and all(found) else None
+
+
+def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -> list[Concept]:
+    """With `strict`, a word only matches its own family, and no typo is corrected."""
+    finder = _Finder(sql, query.languages)
+    concepts = []
+    for word in query.words:
+        concept = finder.concept(word, strict=strict)
+        unknown = word.leads and not (concept.family or word.is_literal or strict)
+        # A beginning of some word is no typo, but a chance relative in another language may be.
+        is_part = any(
+            fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values()
+        )
+        if unknown and not is_part and (fixed := correct(sql, fold(word.text))):
+            loose = concept.loose
+            concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)
+            concept.word, concept.corrected = word, fixed
+            concept.loose = {
+                code: text for code, text in loose.items() if code not in concept.family
+            }
+            concept.weight *= _CORRECTION_WEIGHT
+        concepts.append(concept)
+    return concepts

@@ -1,0 +1,151 @@
+"""One search, from the question to the passages that answer it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import apsw
+
+from memex.model import Filter, Item, TimeRange
+from memex.search.candidates import Effort
+from memex.search.query import read_query
+from memex.search.ranking import Match, Ranker, passage_text
+from memex.store import items, listing, postings
+from memex.store.postings import key_of
+from memex.store.terms import id_range
+from memex.text.passages import mark_at
+
+SIGHTINGS_IN_A_LIST = 5
+_PASSAGES_SHOWN = 3
+# An item whose whole text was typed comes before any other.
+_WHOLE_TEXT = 100.0
+_DEFAULT_EFFORT = Effort()
+
+
+class Passage(NamedTuple):
+    text: str
+    # Where it starts in the item's text, in characters.
+    offset: int
+    page: int | None = None
+    seconds: int | None = None
+    # Where in `text` the words are thickest.
+    focus: int = 0
+
+
+class Hit(NamedTuple):
+    """The item's `content` is its best passage. `words` are the matched forms, in lower case."""
+
+    item: Item
+    score: float
+    passages: list[Passage]
+    words: list[str]
+
+
+@dataclass
+class Found:
+    hits: list[Hit] = field(default_factory=list)
+    # Each word that the vault does not have, with the one that was searched for instead.
+    corrections: dict[str, str] = field(default_factory=dict)
+    # The time that the query's own words point to.
+    hinted_span: TimeRange | None = None
+
+
+def _focus(text: str, words: Iterable[str]) -> int:
+    lowered = text.lower()
+    places: list[tuple[int, str]] = []
+    for word in words:
+        place = lowered.find(word)
+        while place >= 0 and len(places) < 60:
+            places.append((place, word))
+            place = lowered.find(word, place + len(word))
+    places.sort()
+
+    def company(start: int) -> int:
+        return sum(map(len, {word for place, word in places if start <= place < start + 200}))
+
+    return min(max((place for place, _ in places), key=company, default=0), len(text))
+
+
+def _hit(sql: apsw.Connection, ranker: Ranker, match: Match, most: int) -> Hit:
+    item = items.load(sql, match.key, chars=0, seen=SIGHTINGS_IN_A_LIST)
+    assert item is not None
+    texts = {code: text for c in ranker.concepts for code, text in (c.family | c.loose).items()}
+    best = match.passages[:1]
+    shown = best + [p for p in match.passages[1:most] if p.score >= 0.4 * best[0].score]
+    words = sorted({word for p in shown for form in p.forms for word in texts[form].split()})
+    passages = []
+    for passage_id in [passage.id for passage in shown] or [id_range(match.key)[0]]:
+        start, text = passage_text(sql, passage_id)
+        focus = _focus(text, words) if len(text) > 200 or item.marks else 0
+        mark = mark_at(item.marks, start + focus)
+        passages.append(Passage(text, start, mark and mark.page, mark and mark.seconds, focus))
+    item.content = passages[0].text
+    return Hit(item, match.score, passages, words)
+
+
+def _with_whole_text(matches: list[Match], key: int) -> list[Match]:
+    match = next((match for match in matches if match.key == key), None) or Match(key, 1.0)
+    match.exactness = _WHOLE_TEXT
+    return [match, *(other for other in matches if other is not match)]
+
+
+def search(
+    sql: apsw.Connection,
+    text: str,
+    where: Filter,
+    limit: int,
+    offset: int = 0,
+    *,
+    same_text: int | None = None,
+    effort: Effort = _DEFAULT_EFFORT,
+) -> Found:
+    """`same_text` is the item whose whole text is the query, if there is one."""
+    query = read_query(text)
+    ranker = Ranker(sql, query, effort)
+    # Neighbouring pages are cut from the same ranking, so that they neither repeat nor skip.
+    wanted = next(depth for depth in (10, 100, 1000, offset + limit) if depth >= offset + limit)
+    matches = ranker.matches(where, wanted)
+    if same_text and listing.matching(sql, [same_text], where):
+        matches = _with_whole_text(matches, same_text)
+    matches = ranker.ordered(matches)
+    if query.is_only_hints:
+        matches = _hints_first(ranker.by_hints(where, wanted), matches)
+    hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches[offset : offset + limit]]
+    # Only corrections that show in a hit: the vocabulary also has words of items out of reach.
+    shown = {word for hit in hits for word in hit.words}
+    corrections = {
+        concept.word.text: concept.corrected
+        for concept in ranker.concepts
+        if concept.corrected and not shown.isdisjoint(concept.family.values())
+    }
+    return Found(hits, corrections, query.span)
+
+
+def _hints_first(hinted: list[Match], by_words: list[Match]) -> list[Match]:
+    """What the hints describe, then what merely has their words. Exact matches still lead."""
+    exact = [match for match in by_words if match.exactness]
+    ordered: dict[int, Match] = {}
+    for match in (*exact, *hinted, *by_words):
+        if ordered.setdefault(match.key, match) is match:
+            match.score = 1 / len(ordered)
+    return list(ordered.values())
+
+
+def search_within(sql: apsw.Connection, key: int, text: str, most: int) -> list[Passage]:
+    """The passages of one item that match, the best first."""
+    ranker = Ranker(sql, read_query(text), _DEFAULT_EFFORT)
+    matches = ranker.score(postings.passages_of(sql, key))
+    ranker.mark_exact(matches)
+    return _hit(sql, ranker, matches[0], most).passages if matches else []
+
+
+def having_every_word(sql: apsw.Connection, text: str) -> Sequence[int]:
+    """Every item that has all the query's words and exact strings. For deleting, so no guessing."""
+    query = read_query(text)
+    query.words = [word._replace(leads=True) for word in query.words]
+    ranker = Ranker(sql, query, _DEFAULT_EFFORT, strict=True)
+    if not ranker.terms or len(ranker.terms) < len(query.words):
+        return []
+    rows = [postings.rowids(sql, term.expression) for term in ranker.terms]
+    keys = set.intersection(*({key_of(row) for row in some} for some in rows))
+    return sorted(key for key in keys if ranker.has_every_phrase(key))

@@ -1,0 +1,141 @@
+"""Reads a question: its words, its exact strings, and its hints about time and kind."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memex.errors import TooLarge
+from memex.model import TimeRange
+from memex.search.hints import FRAMING_WORDS, KIND_OF_WORD
+from memex.text.languages import guess_languages, is_stop_word
+from memex.text.times import find_time_phrase
+from memex.text.words import Token, fold, lower, normalize, split_words, tokenize
+
+MAX_QUERY_CHARS = 100_000
+# Beyond this, words only count through the exact match of the whole text.
+_READ_CHARS = 2000
+MAX_WORDS = 64
+
+_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|«([^»]+)»|「([^」]+)」|„([^“”]+)[“”]')
+_AROUND_A_WORD = "\"'`()[]{}<>,;:!?¿¡.“”‘’«»"
+# Joined by anything but a hyphen or an apostrophe between letters: a path, an address, a code.
+_TECHNICAL = re.compile(r"[\d_/\\@:=#+$<>(]|\w\.\w")
+_UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
+_HINT_WEIGHT = 0.5
+_CHARACTER_WEIGHT = 0.5
+
+
+class QueryWord(NamedTuple):
+    text: str
+    weight: float = 1.0
+    # Only a leading word can make a match; the others raise matches that exist anyway.
+    leads: bool = True
+    # The parts of a name such as `UserById`.
+    parts: tuple[str, ...] = ()
+    # Pairs and single characters of unspaced scripts are taken as they are.
+    is_literal: bool = False
+
+
+class Phrase(NamedTuple):
+    text: str
+    words: list[str]
+
+
+@dataclass
+class Query:
+    text: str
+    words: list[QueryWord] = field(default_factory=list)
+    # Quoted text and technical strings: an item that has one exactly ranks first.
+    phrases: list[Phrase] = field(default_factory=list)
+    # Every word in order, stop words too.
+    sequence: list[str] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)
+    span: TimeRange | None = None
+    # It has only hints, as in "what did I copy yesterday?".
+    is_only_hints: bool = False
+
+
+def _stop_characters(characters: list[str]) -> list[bool]:
+    """Which characters of a run belong to a particle or a question word."""
+    stops = [False] * len(characters)
+    for start in range(len(characters)):
+        for end in range(start + 1, min(start + 6, len(characters)) + 1):
+            if is_stop_word("".join(characters[start:end]), _UNSPACED_LANGUAGES):
+                stops[start:end] = [True] * (end - start)
+    return stops
+
+
+def _run_words(token: Token) -> list[QueryWord]:
+    characters = token.pieces
+    stops = _stop_characters(characters)
+    edged = [True, *stops, True]
+    words = []
+    for index, character in enumerate(characters):
+        if not stops[index]:
+            alone = edged[index] and edged[index + 2]
+            words.append(QueryWord(character, _CHARACTER_WEIGHT, alone, is_literal=True))
+        if index + 1 < len(characters):
+            stopped = stops[index] + stops[index + 1]
+            pair = character + characters[index + 1]
+            words.append(QueryWord(pair, (1, 0.7, 0.2)[stopped], stopped < 2, is_literal=True))
+    return words or [QueryWord(characters[0], 0, False, is_literal=True)]
+
+
+def _phrases(text: str) -> list[Phrase]:
+    quoted = [next(filter(None, groups)) for groups in _QUOTED.findall(text)]
+    phrases = [Phrase(phrase, split_words(phrase)) for phrase in quoted]
+    for stretch in _QUOTED.sub(" ", text).split():
+        stretch = stretch.strip(_AROUND_A_WORD)
+        if _TECHNICAL.search(stretch) and stretch.isascii() and not stretch.isalnum():
+            phrases.append(Phrase(stretch, split_words(stretch)))
+    return [phrase for phrase in phrases if phrase.words][:8]
+
+
+def _spaced_word(token: Token, query: Query, *, shouted: bool) -> QueryWord:
+    text = lower(token.text)
+    is_acronym = len(text) > 1 and token.text.isupper() and not shouted
+    if is_stop_word(text, query.languages) and not is_acronym:
+        return QueryWord(text, 0, leads=False)
+    if kind := KIND_OF_WORD.get(fold(text)):
+        query.kinds.add(kind)
+    if kind or fold(text) in FRAMING_WORDS:
+        return QueryWord(text, _HINT_WEIGHT)
+    return QueryWord(text, parts=tuple(token.pieces))
+
+
+def read_query(text: str) -> Query:
+    if len(text) > MAX_QUERY_CHARS:
+        raise TooLarge(f"The query is longer than the limit of {MAX_QUERY_CHARS:,} characters.")
+    query = Query(text)
+    text = normalize(text[:_READ_CHARS].encode(errors="replace").decode())
+    query.phrases, query.sequence = _phrases(text), split_words(text)
+    query.languages = guess_languages(query.sequence)
+    stretches = [(text, False)]
+    if found := find_time_phrase(text):
+        start, end, query.span = found
+        stretches = [(text[:start], False), (text[start:end], True), (text[end:], False)]
+
+    words: list[QueryWord] = []
+    has_subject = False
+    for stretch, is_time in stretches:
+        for token in tokenize(stretch):
+            if token.unspaced:
+                words += _run_words(token)
+                has_subject = True
+                continue
+            word = _spaced_word(token, query, shouted=text.isupper())
+            has_subject |= word.weight == 1 and not is_time
+            words.append(word._replace(weight=min(word.weight, _HINT_WEIGHT)) if is_time else word)
+    query.is_only_hints = not has_subject and bool(query.span or (query.kinds and len(words) > 1))
+    if not any(word.leads for word in words):
+        words = [word._replace(weight=1.0, leads=True) for word in words]
+    elif has_subject and query.languages and (query.kinds or query.span):
+        # In a whole question, "article" and "last week" describe the item and are not its words.
+        words = [w._replace(leads=w.leads and (w.is_literal or w.weight == 1)) for w in words]
+    best: dict[str, QueryWord] = {}
+    for word in words:
+        if word.weight and (word.text not in best or word.leads > best[word.text].leads):
+            best[word.text] = word
+    query.words = sorted(best.values(), key=lambda word: not word.leads)[:MAX_WORDS]
+    return query

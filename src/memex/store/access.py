@@ -1,0 +1,38 @@
+"""Which client was shown which items. It holds ids only, and only the newest entries."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import apsw
+
+MAX_ENTRIES = 10_000
+
+
+class Access(NamedTuple):
+    at: int
+    client: str
+    action: str
+    # Keys while it is stored, so that nothing of a forgotten item is left, not even its id.
+    items: Sequence[int]
+
+
+def append(sql: apsw.Connection, entries: Sequence[Access]) -> None:
+    rows = [(*entry[:3], json.dumps(entry.items)) for entry in entries]
+    sql.executemany("INSERT INTO access VALUES (NULL, ?, ?, ?, ?)", rows)
+    sql.execute("DELETE FROM access WHERE id <= ?", (sql.last_insert_rowid() - MAX_ENTRIES,))
+
+
+def newest(sql: apsw.Connection, limit: int, client: str | None) -> list[tuple[Access, list[str]]]:
+    """Entries, each with the ids of its items that still exist."""
+    rows = sql.execute(
+        """SELECT at, client, action, items, (
+               SELECT json_group_array(i.id)
+               FROM json_each(access.items) j CROSS JOIN items i ON i.key = j.value)
+           FROM access WHERE ?1 IS NULL OR client = ?1 ORDER BY at DESC, id DESC LIMIT ?2""",
+        (client, limit),
+    )
+    return [
+        (Access(at, who, what, json.loads(keys)), json.loads(ids))
+        for at, who, what, keys, ids in rows
+    ]

@@ -1,0 +1,71 @@
+"""What the user has told Memex to leave out: rules, and stretches of time."""
+
+from typing import Literal, NamedTuple
+
+import apsw
+
+from memex.model import TimeRange
+
+RuleKind = Literal["app", "domain", "path", "pattern"]
+Cause = Literal["paused", "forgotten", "missed"]
+
+
+class Rule(NamedTuple):
+    kind: RuleKind
+    value: str
+
+
+class Blank(NamedTuple):
+    """A stretch of time of which the vault holds nothing, or nothing of one kind."""
+
+    cause: Cause
+    kind: str | None
+    span: TimeRange
+
+
+def rules(sql: apsw.Connection) -> list[Rule]:
+    return list(map(Rule._make, sql.execute("SELECT kind, value FROM rules")))
+
+
+def patterns(sql: apsw.Connection) -> tuple[str, ...]:
+    return tuple(rule.value for rule in rules(sql) if rule.kind == "pattern")
+
+
+def add_rule(sql: apsw.Connection, rule: Rule) -> None:
+    sql.execute("INSERT OR IGNORE INTO rules VALUES (?, ?)", rule)
+
+
+def remove_rule(sql: apsw.Connection, rule: Rule) -> bool:
+    sql.execute("DELETE FROM rules WHERE kind = ? AND value = ?", rule)
+    return sql.changes() > 0
+
+
+def blanks(sql: apsw.Connection) -> list[Blank]:
+    rows = sql.execute("SELECT cause, kind, first, last FROM blanks ORDER BY first")
+    return [Blank(cause, kind, TimeRange(first, last)) for cause, kind, first, last in rows]
+
+
+def add_blank(sql: apsw.Connection, blank: Blank) -> None:
+    sql.execute("INSERT INTO blanks VALUES (?, ?, ?, ?)", (blank.cause, blank.kind, *blank.span))
+
+
+def current_pause(sql: apsw.Connection, now: int) -> TimeRange | None:
+    """Only the end is compared, so that a clock set back does not lift a pause."""
+    row = sql.execute(
+        """SELECT first, last FROM blanks WHERE cause = 'paused' AND kind IS 'open'
+           AND (last IS NULL OR last >= ?)""",
+        (now,),
+    ).get
+    return TimeRange(*row) if row else None
+
+
+def end_pause(sql: apsw.Connection, now: int) -> None:
+    sql.execute(
+        """UPDATE blanks SET kind = NULL, last = min(coalesce(last, ?1), ?1)
+           WHERE cause = 'paused' AND kind IS 'open'""",
+        (now,),
+    )
+
+
+def begin_pause(sql: apsw.Connection, span: TimeRange) -> None:
+    add_blank(sql, Blank("paused", "open", span))

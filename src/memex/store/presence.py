@@ -1,0 +1,76 @@
+"""The daemon's claim on a data folder, and how other processes find and wake it."""
+
+import fcntl
+import json
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memex.errors import MemexError
+from memex.model import Json
+from memex.store.assets import write_private
+from memex.store.failures import explain
+
+# Ignored by default, so it harms no process that has since been given the daemon's old id.
+WAKE_SIGNAL = signal.SIGURG
+_LOCK, _INFO = "daemon.lock", "daemon.json"
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def claim(data_dir: Path) -> Iterator[None]:
+    """Hold the folder for this daemon. The system lets go of it if the process dies."""
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(data_dir / _LOCK, os.O_CREAT | os.O_RDWR, 0o600)
+    except OSError as error:
+        raise explain(error, data_dir / _LOCK) from None
+    try:
+        # Another process may hold the lock for a moment only to see whether it is free.
+        for _ in range(10):
+            if _try_lock(descriptor, fcntl.LOCK_EX):
+                break
+            time.sleep(0.03)
+        else:
+            pid = (find_daemon(data_dir) or {}).get("pid", "unknown")
+            raise MemexError(f"Memex is already running for {data_dir} (process {pid}).")
+        (data_dir / _INFO).unlink(missing_ok=True)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                (data_dir / _INFO).unlink()
+    finally:
+        os.close(descriptor)
+
+
+def announce(data_dir: Path, info: Json) -> None:
+    write_private(data_dir / _INFO, json.dumps(info, indent=2).encode())
+
+
+def find_daemon(data_dir: Path) -> Json | None:
+    """The running daemon's `daemon.json`, or None. A file left by a crash does not count."""
+    try:
+        with (data_dir / _LOCK).open("rb") as lock:
+            if _try_lock(lock.fileno(), fcntl.LOCK_SH):
+                return None
+        info: Json = json.loads((data_dir / _INFO).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return info
+
+
+def wake_daemon(data_dir: Path) -> None:
+    if daemon := find_daemon(data_dir):
+        with suppress(OSError):
+            os.kill(daemon["pid"], WAKE_SIGNAL)

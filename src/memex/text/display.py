@@ -1,0 +1,54 @@
+"""Captured text on its way to a terminal or an assistant, where it must stay text."""
+
+import re
+
+from memex import clock
+from memex.model import Item, TimeRange
+
+# Escape sequences, and the marks that reverse the direction of what follows.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def one_line(text: str, width: int) -> str:
+    line = harmless(" ".join(text[: width * 4].split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def label(item: Item, width: int = 80) -> str:
+    """What to call an item in a list."""
+    return one_line(item.title or item.content or item.url or item.file_path or "(empty)", width)
+
+
+def kind_of(item: Item) -> str:
+    return item.type if item.subtype == "text" else f"{item.type}/{item.subtype}"
+
+
+def window(text: str, focus: int, width: int) -> str:
+    """At most `width` characters around `focus`, cut between words, with the cuts marked."""
+    if len(text) <= width:
+        return text.strip()
+    start = max(0, min(focus - width // 4, len(text) - width))
+    end = start + width - 2
+    if start:
+        start = text.find(" ", start, min(focus, start + 30)) + 1 or start
+    if (space := text.rfind(" ", end - 30, end)) > start:
+        end = space
+    return f"{'…' * bool(start)}{text[start:end].strip()}…"
+
+
+def place(page: int | None, seconds: int | None) -> str:
+    if seconds is not None:
+        minutes, second = divmod(seconds, 60)
+        hour, minute = divmod(minutes, 60)
+        return f"at {hour}:{minute:02}:{second:02}" if hour else f"at {minute}:{second:02}"
+    return f"page {page}" if page else ""
+
+
+def describe_range(span: TimeRange) -> str:
+    first = "the beginning" if span.after is None else clock.describe(span.after)
+    last = "now" if span.before is None else clock.describe(span.before)
+    return f"{first} to {last}"

@@ -1,0 +1,44 @@
+"""What a caller may do, and see."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from memex import clock
+from memex.errors import Forbidden, InvalidInput
+from memex.model import SUBTYPES, TYPES, Filter, TimeRange
+
+Scope = Literal["read", "write", "delete"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+
+
+@dataclass(frozen=True)
+class Grant:
+    # How the caller appears in the access log. The user's own commands have no name.
+    client: str | None = None
+    scopes: frozenset[Scope] = frozenset(SCOPES)
+    # Only items of these types, if any are given.
+    types: tuple[str, ...] = ()
+    # Only items seen in the last so many days.
+    days: int | None = None
+
+    @property
+    def is_unlimited(self) -> bool:
+        return self.scopes == frozenset(SCOPES) and not self.types and not self.days
+
+    def require(self, scope: Scope, item_type: str | None = None) -> None:
+        if scope not in self.scopes:
+            raise Forbidden(f"This key does not have the {scope} scope.")
+        if item_type and self.types and item_type not in self.types:
+            raise Forbidden(f"This key is limited to these types: {', '.join(self.types)}.")
+
+    def earliest(self) -> int | None:
+        return clock.now() - self.days * clock.DAY if self.days else None
+
+    def filter(self, kind: str | None = None, span: TimeRange | None = None) -> Filter:
+        """What was asked for, narrowed to what this caller may see."""
+        kind = (kind or "all").strip().lower()
+        if kind not in ("all", *TYPES, *SUBTYPES):
+            raise InvalidInput(f"Unknown type. Use all, {', '.join(TYPES + SUBTYPES)}.")
+        if (earliest := self.earliest()) is not None:
+            span = (span or TimeRange()).within(TimeRange(earliest))
+        return Filter(None if kind == "all" else kind, span, self.types)

@@ -1,0 +1,223 @@
+"""What only the user can do: local files, controls, forgetting in bulk, import and export."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex import clock
+from memex.errors import HoldsSecrets, InvalidInput, MemexError, NotFound
+from memex.ingest import forgetting, upkeep
+from memex.ingest.exclusions import in_domain, in_path, is_app, make_rule, parse_domain
+from memex.ingest.file_offers import offer_file
+from memex.ingest.forgetting import Doomed, Removal
+from memex.ingest.gate import Gate
+from memex.ingest.importing import files, original
+from memex.ingest.importing.files import ImportReport, Progress
+from memex.ingest.offers import Arrival, Outcome
+from memex.ingest.sync.report import Advance
+from memex.model import Filter, Item, Json, Sighting, TimeRange
+from memex.search.engine import having_every_word
+from memex.store import access, controls, items, listing, presence
+from memex.store.controls import Rule, RuleKind
+from memex.text.times import parse_duration, resolve_range
+from memex.vault import backup, shapes
+from memex.vault.access_log import AccessLog
+from memex.vault.grants import Grant
+from memex.vault.results import Saved
+
+_PREVIEWED_ITEMS = 10
+_MAX_PAUSE = 3650 * clock.DAY
+
+
+@dataclass
+class Preview:
+    """What `forget` would take. It takes exactly this, whatever has arrived since."""
+
+    doomed: Doomed
+    count: int
+    examples: list[Item]
+
+
+def _quiet(amount: float) -> None:
+    pass
+
+
+class Owner:
+    def __init__(self, gate: Gate, access_log: AccessLog) -> None:
+        self._gate = gate
+        self._database = gate.database
+        self._data_dir = gate.settings.data_dir
+        self._access = access_log
+
+    def save_file(self, path: Path, *, force: bool = False) -> Saved:
+        path = path.expanduser().absolute()
+        if path.exists() and not path.is_file():
+            raise InvalidInput(f"{path} is not a file. OMNICONTEXT_DOWNLOAD_DIRS takes folders.")
+        try:
+            offer = offer_file(path, "download", Sighting(clock.now(), "shared"), force=force)
+        except HoldsSecrets as error:
+            self._gate.count_skipped("share", f"secret: {error}")
+            return Saved.of(Outcome("secret", cause=str(error)))
+        except OSError as error:
+            raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+        return Saved.of(self._gate.admit([offer], Arrival.ASKED)[0])
+
+    def _preview(self, doomed: Doomed) -> Preview:
+        with self._database.read() as sql:
+            keys = sorted(doomed.items, reverse=True)[:_PREVIEWED_ITEMS]
+            examples = [items.load(sql, key, chars=200, seen=1) for key in keys]
+        return Preview(doomed, len(doomed.items), list(filter(None, examples)))
+
+    def preview(
+        self,
+        *,
+        query: str | None = None,
+        domain: str | None = None,
+        type: str | None = None,
+        when: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+    ) -> Preview:
+        """Everything given must hold. A type or a time takes only the sightings that match."""
+        where = Grant().filter(type, resolve_range(when, after, before))
+        chosen: list[set[int]] = []
+        with self._database.read() as sql:
+            if query:
+                chosen.append(set(having_every_word(sql, query)))
+            if domain:
+                domain = parse_domain(domain)
+                chosen.append(
+                    {key for key, url, _ in listing.places(sql) if in_domain(url, domain)}
+                )
+        if where == Filter():
+            if not chosen:
+                raise InvalidInput("Say what to forget: ids, a query, a domain, a type or a time.")
+            return self._preview(Doomed(dict.fromkeys(set.intersection(*chosen))))
+        doomed = forgetting.sightings_matching(self._database, where)
+        for keys in chosen:
+            doomed.items = {key: seen for key, seen in doomed.items.items() if key in keys}
+        doomed.blank = None if chosen else forgetting.blank_for(where)
+        return self._preview(doomed)
+
+    def preview_rule(self, rule: Rule) -> Preview:
+        """What is already stored that this rule would have kept out."""
+        if rule.kind == "domain":
+            return self.preview(domain=rule.value)
+        doomed = Doomed()
+        with self._database.read() as sql:
+            if rule.kind == "path":
+                matches = (key for key, _, path in listing.places(sql) if in_path(path, rule.value))
+                doomed.items = dict.fromkeys(matches)
+            elif rule.kind == "app":
+                for key, seen in listing.sightings(sql, Filter()):
+                    if seen.origin and is_app(seen.origin, rule.value):
+                        doomed.items[key] = [*(doomed.items.get(key) or ()), seen]
+        return self._preview(doomed)
+
+    def forget(self, preview: Preview, advance: Advance = _quiet) -> Removal:
+        return forgetting.remove(self._database, preview.doomed, advance)
+
+    def purge(self, type: str | None = None, advance: Advance = _quiet) -> Removal:
+        """Forget one type, or everything: then the TypeScript Memex's files go too."""
+        if Grant().filter(type).kind:
+            return self.forget(self.preview(type=type), advance)
+        for path in original.leftovers(self._data_dir):
+            try:
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            except OSError as error:
+                raise MemexError(f"Nothing was purged: {path} ({error.strerror}).") from None
+        return forgetting.remove_everything(self._database)
+
+    def pause(self, duration: str | None = None) -> TimeRange:
+        now = clock.now()
+        span = TimeRange(now, now + min(parse_duration(duration), _MAX_PAUSE) if duration else None)
+        with self._database.write() as tx:
+            controls.end_pause(tx.sql, now)
+            controls.begin_pause(tx.sql, span)
+        return span
+
+    def resume(self) -> bool:
+        """False if capture was not paused."""
+        with self._database.write() as tx:
+            now = clock.now()
+            was_paused = controls.current_pause(tx.sql, now) is not None
+            controls.end_pause(tx.sql, now)
+        return was_paused
+
+    def rules(self) -> list[Rule]:
+        with self._database.read() as sql:
+            return controls.rules(sql)
+
+    def add_rule(self, kind: RuleKind, value: str, advance: Advance = _quiet) -> Rule:
+        """A new secret pattern is applied to what is stored before this returns."""
+        rule = make_rule(kind, value)
+        with self._database.write() as tx:
+            controls.add_rule(tx.sql, rule)
+        if kind == "pattern":
+            upkeep.do_chores(self._gate, advance)
+        return rule
+
+    def remove_rule(self, kind: RuleKind, value: str) -> None:
+        with self._database.write() as tx:
+            if not controls.remove_rule(tx.sql, make_rule(kind, value)):
+                raise NotFound(f"There is no such {kind} rule; `memex exclude` lists them.")
+            tx.erased = True
+        presence.wake_daemon(self._data_dir)
+
+    def import_file(
+        self, path: Path, progress: Progress = _quiet, *, restore: bool = False
+    ) -> ImportReport:
+        return files.import_file(self._gate, path, progress, restore=restore)
+
+    def has_new_original(self) -> bool:
+        return bool(files.changed_originals(self._gate))
+
+    def import_original(self, progress: Progress = _quiet) -> Iterator[str]:
+        """Import the TypeScript Memex's vault if it is new or has changed, saying what happened."""
+        for path, stamp in files.changed_originals(self._gate):
+            try:
+                report = files.import_original(self._gate, path, stamp, progress)
+            except MemexError as error:
+                yield f"The TypeScript Memex's {path.name} could not be imported: {error}"
+            else:
+                yield f"From the TypeScript Memex's {path.name}: {report.describe()}"
+                yield from report.errors
+
+    def export(self, advance: Advance = _quiet) -> Iterator[str]:
+        """Every item as a line of JSON. It reads in short steps, so erasure never waits for it."""
+        last = 0
+        while True:
+            with self._database.read() as sql:
+                keys = listing.keys_after(sql, last, 500, 2_000_000)
+                found = [items.load(sql, key) for key in keys]
+            if not keys:
+                return
+            for item in filter(None, found):
+                line = json.dumps(shapes.exported(item, self._database.assets), ensure_ascii=False)
+                # Some readers would take these three for the end of the line.
+                yield line.translate(_LINE_BREAKS) if not line.isascii() else line
+            last = keys[-1]
+            advance(len(keys))
+
+    def backup(self, folder: Path) -> int:
+        """Returns how many items the copy holds."""
+        return backup.back_up(self._database, folder.expanduser().absolute())
+
+    def accesses(self, limit: int = 50, client: str | None = None) -> list[Json]:
+        self._access.flush()
+        with self._database.read() as sql:
+            return [
+                {
+                    "at": clock.to_iso(entry.at),
+                    "client": entry.client,
+                    "action": entry.action,
+                    "ids": ids,
+                    "forgotten": len(entry.items) - len(ids),
+                }
+                for entry, ids in access.newest(sql, limit, client)
+            ]
+
+
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

@@ -1,0 +1,63 @@
+"""What the vault answers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memex.ingest.offers import STORED, Outcome
+from memex.model import Item, TimeRange
+from memex.search.engine import Hit
+from memex.search.timeline import Timeline
+
+_BEING_READ = "; its text is still to be read."
+
+
+@dataclass
+class SearchResult:
+    hits: list[Hit]
+    range: TimeRange | None
+    # What the vault may be missing in that range, in words for the user.
+    gaps: list[str]
+    corrections: dict[str, str]
+
+
+@dataclass
+class Listing:
+    items: list[Item]
+    range: TimeRange | None
+    gaps: list[str]
+
+
+@dataclass
+class TimelineResult:
+    timeline: Timeline
+    range: TimeRange
+    gaps: list[str]
+
+
+class Saved(NamedTuple):
+    ok: bool
+    message: str
+    id: str | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Saved":
+        if outcome.verdict == "secret":
+            return cls(False, f"Not saved: looks like a secret ({outcome.cause}).")
+        if outcome.verdict not in STORED:
+            return cls(False, f"Not saved: its {outcome.cause} is excluded (`memex exclude`).")
+        message = "Saved" if outcome.verdict in ("added", "updated") else "Saved (it was known)"
+        if outcome.redacted:
+            message += f", with {outcome.redacted} secret{'s' * (outcome.redacted > 1)} redacted"
+        return cls(True, message + (_BEING_READ if outcome.queued else "."), outcome.id)
+
+    def after_reading(self, item: Item | None) -> "Saved":
+        if item is None:
+            return Saved(False, "Not saved: looks like a secret (a file of credentials).")
+        endings = {
+            "ready": ".",
+            "partial": f", but not all of it could be read: {item.reason}.",
+            "failed": f" by name only: {item.reason}.",
+            "pending": f"; it will be tried again: {item.reason}." if item.reason else _BEING_READ,
+        }
+        message = self.message.removesuffix(_BEING_READ).removesuffix(".")
+        return self._replace(message=(message + endings[item.status]).replace("..", "."))

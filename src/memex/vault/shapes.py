@@ -1,0 +1,182 @@
+"""The JSON that every interface gives."""
+
+import base64
+
+from memex import clock
+from memex.ingest.forgetting import Removal
+from memex.ingest.importing.files import ImportReport
+from memex.ingest.sync.report import Report
+from memex.model import Item, Json, Sighting, TimeRange
+from memex.search.engine import Hit, Passage
+from memex.store.assets import Assets
+from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
+
+_PICTURE = ("preview", "thumbnail")
+_REPORTED = (
+    *("source", "type", "state", "message"),
+    *("added", "updated", "removed", "skipped", "unreadable", "left"),
+)
+
+
+def _present(**values: object) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def instant(at: int | None) -> str | None:
+    return None if at is None else clock.to_iso(at)
+
+
+def time_range(span: TimeRange | None) -> Json | None:
+    return None if span is None else {"after": instant(span.after), "before": instant(span.before)}
+
+
+def sighting(seen: Sighting) -> Json:
+    return _present(at=clock.to_iso(seen.at), via=seen.via, origin=seen.origin)
+
+
+def item(found: Item, assets: Assets) -> Json:
+    metadata = found.metadata | _present(
+        title=found.title, createdAt=clock.to_iso(found.created_at), sourceUrl=found.url
+    )
+    if found.pictures:
+        metadata["blobUri"] = assets.picture(found.key).as_uri()
+        metadata["thumbnailUri"] = assets.picture(found.key, thumbnail=True).as_uri()
+        if found.type == "download" and found.subtype != "image":
+            paths = [str(assets.picture(found.key, n)) for n in range(found.pictures)]
+            metadata["localMediaPaths"] = paths
+    return _present(
+        id=found.id,
+        type=found.type,
+        subtype=found.subtype,
+        content=found.content,
+        length=found.length,
+        summary=found.summary,
+        filePath=found.file_path,
+        metadata=metadata,
+        status=found.status,
+        reason=found.reason,
+        seen=list(map(sighting, found.seen)),
+        timesSeen=found.times_seen,
+        forced=found.forced or None,
+    )
+
+
+def exported(found: Item, assets: Assets) -> Json:
+    """An item with all that another vault needs to hold it as this one does."""
+    shape = item(found, assets)
+    if found.marks:
+        shape["marks"] = [_present(**mark._asdict()) for mark in found.marks]
+    paths = [
+        {name: assets.picture(found.key, n, thumbnail=name == "thumbnail") for name in _PICTURE}
+        for n in range(found.pictures)
+    ]
+    if pictures := [pair for pair in paths if all(path.exists() for path in pair.values())]:
+        shape["pictures"] = [
+            {name: base64.b64encode(path.read_bytes()).decode() for name, path in pair.items()}
+            for pair in pictures
+        ]
+    return shape
+
+
+def _passage(passage: Passage) -> Json:
+    return _present(
+        text=passage.text, offset=passage.offset, page=passage.page, seconds=passage.seconds
+    )
+
+
+def _hit(hit: Hit, assets: Assets) -> Json:
+    return {
+        "asset": item(hit.item, assets),
+        "score": round(hit.score, 6),
+        "passages": list(map(_passage, hit.passages)),
+        "words": hit.words,
+    }
+
+
+def search(result: SearchResult, assets: Assets) -> Json:
+    return {
+        "ok": True,
+        "results": [_hit(hit, assets) for hit in result.hits],
+        "range": time_range(result.range),
+        "gaps": result.gaps,
+        "corrections": result.corrections,
+    }
+
+
+def listing(result: Listing, assets: Assets) -> Json:
+    return {
+        "ok": True,
+        "assets": [item(found, assets) for found in result.items],
+        "range": time_range(result.range),
+        "gaps": result.gaps,
+    }
+
+
+def one(found: Item, assets: Assets) -> Json:
+    return {"ok": True, "asset": item(found, assets)}
+
+
+def timeline(result: TimelineResult, assets: Assets) -> Json:
+    sessions = [
+        {
+            "first": instant(session.first),
+            "last": instant(session.last),
+            "counts": session.counts,
+            "entries": [
+                sighting(entry.sighting) | {"asset": item(entry.item, assets)}
+                for entry in session.entries
+            ],
+        }
+        for session in result.timeline.sessions
+    ]
+    return {
+        "ok": True,
+        "sessions": sessions,
+        "omitted": result.timeline.omitted,
+        "range": time_range(result.range),
+        "gaps": result.gaps,
+    }
+
+
+def saved(result: Saved) -> Json:
+    return _present(ok=result.ok, id=result.id, message=result.message)
+
+
+def removal(result: Removal) -> Json:
+    return {
+        "ok": True,
+        "deleted": result.items,
+        "trimmed": result.trimmed,
+        "erased": result.erased,
+        "message": result.describe(),
+    }
+
+
+def synced(reports: list[Report]) -> Json:
+    sources = [
+        {name: getattr(report, name) for name in _REPORTED} | {"waiting": len(report.queued)}
+        for report in reports
+    ]
+    message = "\n".join(report.describe() for report in reports)
+    if all_went_well(reports):
+        return {"ok": True, "sources": sources, "message": message}
+    return {"ok": False, "sources": sources, "error": message}
+
+
+def all_went_well(reports: list[Report]) -> bool:
+    """Nothing failed, and there was something to read."""
+    states = {report.state for report in reports}
+    return "ok" in states and "failing" not in states
+
+
+def imported(report: ImportReport) -> Json:
+    return {
+        "ok": not report.failed,
+        "added": report.counts.added,
+        "updated": report.counts.updated,
+        "known": report.known,
+        "leftOut": report.left_out,
+        "failed": report.failed,
+        "errors": report.errors,
+        "message": report.describe(),
+    }

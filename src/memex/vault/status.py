@@ -1,0 +1,121 @@
+"""What the vault holds, how its sources are doing, and what it may be missing."""
+
+from collections import Counter, defaultdict
+
+import apsw
+
+from memex import __version__, clock
+from memex.ingest import upkeep
+from memex.ingest.gate import Gate
+from memex.ingest.importing import original
+from memex.model import TYPES, Filter, Json, TimeRange
+from memex.store import controls, jobs, listing, meta, presence, progress
+from memex.store.migrations import MIGRATIONS
+from memex.vault.shapes import instant
+
+_MAX_BLANKS_TOLD = 5
+
+
+def _concerns(where: Filter, item_type: str) -> bool:
+    """Whether items of this type could have answered. A subtype can come from any source."""
+    if where.types and item_type not in where.types:
+        return False
+    return where.kind not in TYPES or where.kind == item_type
+
+
+def _stretch(span: TimeRange, now: int) -> str:
+    began = clock.describe(span.after or 0)
+    if span.before is None:
+        return f"since {began}"
+    return f"{'since' if span.before > now else 'from'} {began} until {clock.describe(span.before)}"
+
+
+def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
+    now = clock.now()
+    found = [
+        f"{source.name} unreadable since {clock.describe(source.since)}: {source.message}"
+        for source in progress.health(sql)
+        if source.state == "failing"
+        and _concerns(where, source.type)
+        # A source that was never read is missing from every time.
+        and (where.span or TimeRange()).overlaps(TimeRange(source.last_success))
+    ]
+    # With no time asked about, only a pause that is still on matters.
+    asked = where.span or TimeRange(now + 1)
+    told = []
+    for cause, kind, span in controls.blanks(sql):
+        if cause == "paused" and asked.overlaps(span):
+            told.append(f"Capture paused {_stretch(span, now)}.")
+        elif cause == "missed" and asked.overlaps(span) and _concerns(where, kind or ""):
+            told.append(f"Clipboard unreadable {_stretch(span, now)}.")
+    if len(told) > _MAX_BLANKS_TOLD:
+        earlier = len(told) - _MAX_BLANKS_TOLD
+        told[:earlier] = [f"Capture was paused or interrupted {earlier} more times."]
+    found += told
+    if waiting := jobs.count_waiting(sql):
+        found.append(
+            f"{waiting:,} item{'s are' if waiting > 1 else ' is'} still waiting to be read."
+        )
+    return found + [f"Stored items are {c.description}." for c in upkeep.due_chores(sql, gate)]
+
+
+def stats(sql: apsw.Connection, where: Filter) -> Json:
+    by_type = dict.fromkeys(TYPES, 0) | listing.count_by_type(sql, where)
+    filtered: dict[str, Json] = defaultdict(lambda: {"kept": 0, "collapsed": 0, "skipped": {}})
+    skipped: Counter[str] = Counter()
+    redacted = {}
+    for name, count in meta.counters(sql).items():
+        source, _, what = name.partition(".")
+        if source == "redacted":
+            redacted[what] = count
+        elif what.startswith("skipped."):
+            filtered[source]["skipped"][reason := what.removeprefix("skipped.")] = count
+            skipped[reason] += count
+        else:
+            filtered[source][what] = count
+    return {
+        "ok": True,
+        "total": sum(by_type.values()),
+        "byType": by_type,
+        "waiting": jobs.count_waiting(sql),
+        "clipboard": filtered["clipboard"],
+        "bySource": dict(filtered),
+        "skipped": dict(skipped),
+        "redacted": redacted,
+    }
+
+
+def health() -> Json:
+    return {"ok": True, "status": "ok", "version": __version__, "schemaVersion": len(MIGRATIONS)}
+
+
+def status(gate: Gate, where: Filter, *, whole: bool) -> Json:
+    """Without `whole`, the rules and the paths of this machine are left out."""
+    database, data_dir = gate.database, gate.settings.data_dir
+    with database.read() as sql:
+        pause = controls.current_pause(sql, clock.now())
+        sources = [
+            {
+                "name": source.name,
+                "type": source.type,
+                "state": source.state,
+                "message": source.message,
+                "since": instant(source.since),
+                "lastSuccess": instant(source.last_success),
+            }
+            for source in progress.health(sql)
+            if _concerns(where, source.type)
+        ]
+        answer = health() | stats(sql, where) | {"gaps": gaps(sql, gate, where), "sources": sources}
+        rules = controls.rules(sql)
+    daemon = presence.find_daemon(data_dir)
+    answer["paused"] = pause and {"since": instant(pause.after), "until": instant(pause.before)}
+    answer["daemon"] = {"running": daemon is not None} | (daemon if daemon and whole else {})
+    answer["erasurePending"] = database.erasure_owed()
+    if whole:
+        answer["dataDir"] = str(data_dir)
+        answer["bytes"] = database.path.stat().st_size
+        answer["exclusions"] = [rule._asdict() for rule in rules if rule.kind != "pattern"]
+        answer["secretPatterns"] = sum(rule.kind == "pattern" for rule in rules)
+        answer["leftovers"] = [path.name for path in original.leftovers(data_dir)]
+    return answer

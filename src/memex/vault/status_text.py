@@ -1,0 +1,67 @@
+"""A status as lines of plain text, for the terminal and for assistants alike."""
+
+from collections.abc import Iterator
+
+from memex import clock
+from memex.model import Json
+from memex.text.times import parse_instant
+
+
+def _when(iso: str) -> str:
+    return clock.describe(parse_instant(iso))
+
+
+def _counts(counts: dict[str, int]) -> str:
+    ranked = sorted(counts.items(), key=lambda pair: -pair[1])
+    return ", ".join(f"{count:,} {name}" for name, count in ranked if count)
+
+
+def _daemon(daemon: Json) -> Iterator[str]:
+    if not daemon["running"]:
+        yield "Daemon: not running, so nothing is being captured. Start it with `memex run`."
+        return
+    details = [f"process {daemon['pid']}" if "pid" in daemon else "", daemon.get("url")]
+    yield ", ".join(filter(None, ["Daemon: running", *details]))
+    for part, trouble in daemon.get("trouble", {}).items():
+        yield f"{part}: {trouble}"
+
+
+def _source(source: Json) -> str:
+    line = f"  {source['name']}: {source['state']}"
+    if source["state"] == "failing":
+        line += f" since {_when(source['since'])}"
+    if source["lastSuccess"]:
+        line += f" (last success {_when(source['lastSuccess'])})"
+    return line + (f". {source['message']}" if source["message"] else "")
+
+
+def status_lines(status: Json) -> Iterator[str]:
+    by_type = _counts(status["byType"])
+    yield f"Items: {status['total']:,}" + (f" ({by_type})" if by_type else "")
+    if "dataDir" in status:
+        yield f"Vault: {status['dataDir']}, {status['bytes'] / 1e6:,.1f} MB"
+    yield from _daemon(status["daemon"])
+    if pause := status["paused"]:
+        until = _when(pause["until"]) if pause["until"] else "`memex resume`"
+        yield f"Paused: since {_when(pause['since'])}, until {until}"
+    if status["waiting"]:
+        yield f"Waiting to be read: {status['waiting']:,}"
+    yield from (gap for gap in status["gaps"] if gap.startswith("Stored items"))
+    yield "Sources:" if status["sources"] else "Sources: none has run yet."
+    yield from map(_source, status["sources"])
+    clips = status["clipboard"]
+    if clips["kept"] or clips["collapsed"]:
+        yield f"Copies: {clips['kept']:,} kept, {clips['collapsed']:,} repeats collapsed"
+    if status["skipped"]:
+        yield f"Skipped: {_counts(status['skipped'])}"
+    if status["redacted"]:
+        yield f"Redacted: {_counts(status['redacted'])}"
+    if rules := status.get("exclusions"):
+        yield "Excluded: " + ", ".join(f"{rule['kind']} {rule['value']}" for rule in rules)
+    if status["erasurePending"]:
+        yield "Forgotten text is not erased yet: another program is still reading the vault."
+    if leftovers := status.get("leftovers"):
+        yield (
+            f"The TypeScript Memex's files still hold all of its old text: {', '.join(leftovers)}. "
+            "Delete them when you no longer need them; a full `memex purge` does too."
+        )

@@ -1,0 +1,84 @@
+"""A sync that someone asked for. A running daemon does it: on macOS it holds the permissions."""
+
+import time
+from collections.abc import Sequence
+
+from memex.errors import MemexError
+from memex.ingest.gate import Gate
+from memex.ingest.runner import FILE_KINDS, Runner
+from memex.ingest.sync.report import Advance, Report
+from memex.ingest.sync.sources import Sources, SyncRequest
+from memex.store import items, jobs, presence, progress
+from memex.store.jobs import JobKind
+
+_POLL_SECONDS = 0.05
+
+
+def _ask_daemon(gate: Gate, request: SyncRequest, deadline: float) -> list[Report] | None:
+    """None if the daemon stopped before it answered."""
+    database, data_dir = gate.database, gate.settings.data_dir
+    with database.write() as tx:
+        number = progress.ask(tx.sql, request._asdict())
+    presence.wake_daemon(data_dir)
+    while presence.find_daemon(data_dir):
+        if time.monotonic() > deadline:
+            raise MemexError("The daemon is still syncing, and will go on. Ask again shortly.")
+        time.sleep(_POLL_SECONDS)
+        with database.read() as sql:
+            if (reply := progress.reply(sql, number)) is not None:
+                break
+    else:
+        reply = None
+    with database.write() as tx:
+        progress.withdraw(tx.sql, number)
+    return None if reply is None else [Report(**report) for report in reply]
+
+
+def sync(sources: Sources, request: SyncRequest, advance: Advance, deadline: float) -> list[Report]:
+    gate = sources.gate
+    if presence.find_daemon(gate.settings.data_dir) and (
+        reports := _ask_daemon(gate, request, deadline)
+    ):
+        return reports
+    return sources.sync(request, advance)
+
+
+def read_now(
+    gate: Gate, keys: Sequence[int], advance: Advance, deadline: float, kinds: Sequence[JobKind]
+) -> None:
+    """Return once these items are read, or put off, or the deadline has passed.
+
+    A running daemon is left to do it, so that there is never a second worker beside its own.
+    """
+    runner = Runner(gate, kinds)
+    try:
+        left = len(keys)
+        while left and time.monotonic() < deadline:
+            daemon = presence.find_daemon(gate.settings.data_dir)
+            is_left_to_daemon = daemon and (daemon["fetchesLinks"] or "link" not in kinds)
+            if is_left_to_daemon or not runner.run_one(keys, lambda: time.monotonic() > deadline):
+                time.sleep(_POLL_SECONDS)
+            with gate.database.read() as sql:
+                still = jobs.count_due(sql, runner.kinds, keys)
+            advance(left - still)
+            left = still
+    finally:
+        runner.worker.stop()
+
+
+def read_waiting_files(
+    gate: Gate, reports: Sequence[Report], advance: Advance, deadline: float
+) -> None:
+    """Also those that an earlier sync, or the watcher, queued. Each report keeps what is left."""
+    with gate.database.read() as sql:
+        keys = jobs.waiting(sql, FILE_KINDS)
+    read_now(gate, keys, advance, deadline, FILE_KINDS)
+    with gate.database.read() as sql:
+        left = set(jobs.waiting(sql, FILE_KINDS))
+        for report in reports:
+            read = [items.load(sql, key, chars=0, seen=0) for key in report.queued]
+            report.unreadable = sum(item.status == "failed" for item in read if item)
+            refused = read.count(None)  # They turned out to be stores of secrets.
+            report.added -= min(refused, report.added)
+            report.skipped += refused
+            report.queued = [key for key in report.queued if key in left]
