@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -170,3 +170,14 @@ def save_setting(data_dir: Path, name: str, text: str) -> None:
     path.touch(mode=0o600)
     set_key(path, name, text, quote_mode="auto")
     path.chmod(0o600)
+
+
+def with_api_key(settings: Settings) -> Settings:
+    """The main key is made at the first start, and kept in the data folder's `.env`."""
+    if settings.api_key:
+        return settings
+    from secrets import token_urlsafe
+
+    key = token_urlsafe(32)
+    save_setting(settings.data_dir, "OMNICONTEXT_API_KEY", key)
+    return replace(settings, api_key=key)
