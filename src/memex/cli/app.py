@@ -40,6 +40,22 @@ COMMANDS = {
         "mcp": "running:mcp",
         "status": "running:status",
         "config": "config:app",
+        "open": "page:open_",
+        "demo": "page:demo",
+        "semantic": "semantic:app",
+    },
+    "Set up": {
+        "setup": "setup:setup",
+        "connect": "connect:connect",
+        "service": "service:app",
+        "doctor": "doctor:doctor",
+    },
+    "Reach it from elsewhere": {
+        "keys": "keys:app",
+        "access": "access:access",
+        "approve": "approve:approve",
+        "tunnel": "tunnel:tunnel",
+        "phone": "phone:phone",
     },
 }
 
