@@ -1,0 +1,28 @@
+"""Hosted assistants that the owner has let in through OAuth.
+
+A client registers (`clients`), the owner approves its sign-in (`approvals`), and the connection
+that results lives on its rotating tokens (`tokens`).
+"""
+
+from memex import clock
+from memex.ingest.scrub import storable
+from memex.model import Json
+from memex.store import oauth
+from memex.vault import Vault
+
+
+def list_connections(vault: Vault) -> list[Json]:
+    """The newest first."""
+    vault.owner  # noqa: B018 - raises for anyone else
+    with vault.database.read() as sql:
+        return [
+            {"name": row.name, **row.rights, "createdAt": clock.to_iso(row.created_at)}
+            for row in oauth.connections(sql)
+        ]
+
+
+def revoke_connection(vault: Vault, name: str) -> bool:
+    """Whether there was one of that name. Its tokens stop working at once."""
+    vault.owner  # noqa: B018 - raises for anyone else
+    with vault.database.write() as tx:
+        return oauth.remove_connection(tx.sql, storable(name))
