@@ -1,0 +1,110 @@
+"""The application: every request passes the guards, then goes to a route, a page or a mount."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from starlette.responses import JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from memex.errors import InvalidInput, NotFound
+from memex.http import bodies, guards, public
+from memex.http.calls import Call, Route, read_arguments
+from memex.http.exchange import Exchange
+from memex.http.mounts import MOUNTS, Mounted
+from memex.http.replies import Refusal, explain
+from memex.http.routes import ROUTES
+from memex.vault import Vault, keys
+from memex.vault.grants import Grant
+
+_READERS, _WRITERS = 4, 2
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+
+
+def _wrong_method(allowed: str) -> Refusal:
+    return Refusal(405, f"This route takes {allowed}.", {"Allow": allowed})
+
+
+def _run(route: Route, call: Call) -> Response:
+    reply = route.handler(call, **read_arguments(route.parameters, call.query))
+    return reply if isinstance(reply, Response) else JSONResponse(reply)
+
+
+class Application:
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._hosts = guards.Hosts(vault.settings)
+        self._rate = guards.RateLimiter(guards.REQUESTS_A_MINUTE)
+        self._brake = guards.WrongKeyBrake()
+        self._mounts = [Mounted(mount, vault) for mount in MOUNTS]
+        self._routes: dict[str, dict[str, Route]] = {}
+        for route in ROUTES:
+            self._routes.setdefault(route.path, {})[route.method] = route
+        # Apart, so that saves that wait for the write lock never hold up a search.
+        self._readers = ThreadPoolExecutor(_READERS, "HTTP read")
+        self._writers = ThreadPoolExecutor(_WRITERS, "HTTP write")
+
+    def close(self) -> None:
+        for pool in (self._readers, self._writers):
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange = Exchange(scope, receive, send)
+        try:
+            self._hosts.check(exchange.headers)
+            for mounted in self._mounts:
+                if mounted.mount.takes(scope["path"]):
+                    return await mounted.answer(exchange)
+            reply = await self._reply(exchange)
+        except Exception as error:
+            reply = explain(error)
+        if not exchange.is_answered:
+            await reply(scope, receive, exchange.send)
+        return None
+
+    async def _reply(self, exchange: Exchange) -> Response:
+        path, method = exchange.scope["path"], exchange.scope["method"]
+        if not path.startswith("/") or "//" in path:
+            raise InvalidInput("The request's path is malformed.")
+        path = path[len("/api") :] if path.startswith("/api/") else path
+        path = path.removesuffix("/")
+        if page := public.page_at(path):
+            # Not even HEAD: a link preview must not use up a single-use address.
+            if method != "GET":
+                raise _wrong_method("GET")
+            return await self._show(page, path, exchange)
+        grant = await self._admit(exchange)
+        if not (routes := self._routes.get(path)):
+            raise NotFound("There is no such route; /docs lists them.")
+        if not (route := routes.get("GET" if method == "HEAD" else method)):
+            raise _wrong_method(", ".join(routes))
+        if route.scope:
+            grant.require(route.scope)
+        query = bodies.form_fields(exchange.scope["query_string"].decode("latin-1"))
+        body = await exchange.body(route.max_bytes(exchange.headers))
+        client = self._vault.as_client(grant, f"{route.method} {route.path}")
+        call = Call(client, exchange.headers, query, body)
+        pool = self._writers if route.scope in ("write", "delete") else self._readers
+        return await asyncio.get_running_loop().run_in_executor(pool, _run, route, call)
+
+    async def _show(self, page: public.Page, path: str, exchange: Exchange) -> Response:
+        try:
+            return await asyncio.to_thread(page, self._vault, path, exchange.headers)
+        except NotFound:
+            await self._hold_back()
+            raise
+
+    async def _hold_back(self) -> None:
+        if not await self._brake.hold():
+            raise guards.too_many("Too many wrong keys.", 1)
+
+    async def _admit(self, exchange: Exchange) -> Grant:
+        if not (token := guards.bearer_token(exchange.headers)):
+            cause = "Send a key as `Authorization: Bearer KEY`; `memex keys show` prints one."
+            raise Refusal(401, cause, _CHALLENGE)
+        if not (grant := keys.authenticate(self._vault, token)):
+            await self._hold_back()
+            raise Refusal(401, "This key is wrong or has been revoked.", _CHALLENGE)
+        if grant is not keys.MAIN and (seconds := self._rate.take(grant.client)):
+            cause = f"This key is over its limit of {guards.REQUESTS_A_MINUTE} requests a minute."
+            raise guards.too_many(cause, seconds)
+        return grant

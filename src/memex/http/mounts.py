@@ -1,0 +1,54 @@
+"""The applications that share the port. Each is large, so it is loaded when first asked for."""
+
+import asyncio
+from dataclasses import dataclass
+from importlib import import_module
+
+from starlette.types import ASGIApp
+
+from memex.http.exchange import MB, Exchange
+from memex.vault import Vault
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A module with `build(vault)`. The application checks its own callers."""
+
+    module: str
+    paths: tuple[str, ...]
+    prefixes: tuple[str, ...]
+
+    def takes(self, path: str) -> bool:
+        return path in self.paths or path.startswith(self.prefixes)
+
+
+_MCP_PATHS = ("/mcp", "/api/mcp")
+MOUNTS = (
+    Mount(
+        "memex.http.connectors",
+        (*_MCP_PATHS, "/authorize", "/token", "/register", "/revoke"),
+        ("/.well-known/", "/oauth/"),
+    ),
+    Mount("memex.web", ("/",), ("/app/",)),
+)
+_MAX_BODY_BYTES, _MAX_MCP_BYTES = 1 * MB, 4 * MB
+
+
+class Mounted:
+    def __init__(self, mount: Mount, vault: Vault) -> None:
+        self.mount = mount
+        self._vault = vault
+        self._app: ASGIApp | None = None
+        self._loading = asyncio.Lock()
+
+    def _load(self) -> ASGIApp:
+        app: ASGIApp = import_module(self.mount.module).build(self._vault)
+        return app
+
+    async def answer(self, exchange: Exchange) -> None:
+        is_mcp = exchange.scope["path"] in _MCP_PATHS
+        body = await exchange.body(_MAX_MCP_BYTES if is_mcp else _MAX_BODY_BYTES)
+        async with self._loading:
+            if self._app is None:
+                self._app = await asyncio.to_thread(self._load)
+        await self._app(exchange.scope, exchange.replay(body), exchange.send)

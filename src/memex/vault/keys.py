@@ -1,0 +1,172 @@
+"""Keys: the main one, which has all rights, and named ones, which have what they were given."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import apsw
+
+from memex import clock
+from memex.errors import Forbidden, InvalidInput, NotFound
+from memex.model import TYPES, Json
+from memex.store import keys
+from memex.store.keys import Key
+from memex.vault.grants import SCOPES, Grant
+from memex.vault.vault import Vault
+
+MAIN = Grant("main key")
+MAX_KEYS = 100
+MAX_DAYS = 36_500
+PICKUP_MINUTES = 10
+_NAME = re.compile(r"\w([\w .@-]{0,38}\w)?")
+
+
+class Pickup(NamedTuple):
+    """What a phone gets at its single-use address."""
+
+    token: str
+    url: str
+
+
+def _digest(token: str) -> bytes:
+    # Tokens are random and long, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode("utf-8", "replace")).digest()
+
+
+def _new_token() -> str:
+    return "memex_" + secrets.token_urlsafe(32)
+
+
+def _require_owner(vault: Vault) -> None:
+    if not vault.grant.is_unlimited:
+        raise Forbidden("Only the vault's owner can manage keys.")
+
+
+def is_main(name: str) -> bool:
+    return name.lower() in ("main", MAIN.client)
+
+
+def authenticate(vault: Vault, token: str) -> Grant | None:
+    """What this key allows. Nothing is cached, so a revocation holds from the next call on."""
+    digest, main = _digest(token), vault.settings.api_key
+    if main and hmac.compare_digest(digest, _digest(main)):
+        return MAIN
+    with vault.database.read() as sql:
+        names = [name for name, known in keys.digests(sql) if hmac.compare_digest(digest, known)]
+        key = keys.named(sql, names[0]) if names else None
+    if key is None:
+        return None
+    scopes = frozenset(scope for scope in SCOPES if scope in key.scopes)
+    return Grant(key.name, scopes, tuple(key.types), key.days)
+
+
+def list_keys(vault: Vault) -> list[Json]:
+    """The named keys. One that is not `active` has not been fetched by its phone."""
+    _require_owner(vault)
+    with vault.database.read() as sql:
+        return [
+            {
+                "name": key.name,
+                "scopes": key.scopes,
+                "types": key.types,
+                "days": key.days,
+                "createdAt": clock.to_iso(key.created_at),
+                "active": key.digest is not None,
+            }
+            for key in keys.every(sql)
+        ]
+
+
+def _chosen(what: str, given: Sequence[str], known: Sequence[str]) -> list[str]:
+    if not set(given) <= set(known):
+        raise InvalidInput(f"Unknown {what}. Use {', '.join(known)}.")
+    return [value for value in known if value in given]
+
+
+def _checked(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise InvalidInput(
+            "A key's name is up to 40 letters and digits, with spaces or . @ _ - between them."
+        )
+    if is_main(name):
+        raise InvalidInput("That name belongs to the main key. Choose another.")
+    return name
+
+
+def _add(sql: apsw.Connection, key: Key) -> None:
+    if keys.named(sql, key.name):
+        raise InvalidInput(f"There is already a key named {key.name}; rotate or revoke it.")
+    if len(keys.every(sql)) >= MAX_KEYS:
+        raise InvalidInput(f"There are {MAX_KEYS} keys, which is the limit; revoke one first.")
+    keys.add(sql, key)
+
+
+def create_key(
+    vault: Vault,
+    name: str,
+    scopes: Sequence[str] = ("read",),
+    types: Sequence[str] = (),
+    days: int | None = None,
+) -> str:
+    """Returns the key, which cannot be had again."""
+    _require_owner(vault)
+    if not scopes:
+        raise InvalidInput(f"A key needs a scope: {', '.join(SCOPES)}.")
+    if days is not None and not 1 <= days <= MAX_DAYS:
+        raise InvalidInput(f"days must be from 1 to {MAX_DAYS:,}.")
+    token = _new_token()
+    scopes, types = _chosen("scope", scopes, SCOPES), _chosen("type", types, TYPES)
+    with vault.database.write() as tx:
+        _add(tx.sql, Key(_checked(name), _digest(token), scopes, types, days, clock.now()))
+    return token
+
+
+def rotate_key(vault: Vault, name: str) -> str:
+    """A new key with the same rights. The old one stops working."""
+    _require_owner(vault)
+    token = _new_token()
+    with vault.database.write() as tx:
+        if not (_NAME.fullmatch(name) and keys.named(tx.sql, name)):
+            raise NotFound("No key has that name; `memex keys list` shows them.")
+        keys.replace_digest(tx.sql, name, _digest(token))
+    return token
+
+
+def revoke_key(vault: Vault, name: str) -> bool:
+    """False if there is no such key."""
+    _require_owner(vault)
+    with vault.database.write() as tx:
+        return bool(_NAME.fullmatch(name)) and keys.remove(tx.sql, name)
+
+
+def offer_pickup(vault: Vault, name: str, url: str) -> str:
+    """A single-use code for a write-only key, which is only made when the code is redeemed.
+
+    Until then, a key that the phone already has under this name keeps working.
+    """
+    _require_owner(vault)
+    code, now = secrets.token_urlsafe(16), clock.now()
+    with vault.database.write() as tx:
+        if (key := keys.named(tx.sql, _checked(name))) is None:
+            _add(tx.sql, Key(name, None, ["write"], [], None, now))
+        elif key.scopes != ["write"]:
+            raise InvalidInput(f"The key named {name} is not write-only. Choose another --name.")
+        keys.offer_pickup(tx.sql, name, _digest(code), url, now + PICKUP_MINUTES * clock.MINUTE)
+    return code
+
+
+def redeem_pickup(vault: Vault, code: str) -> Pickup | None:
+    """None if the code is wrong, used or too old."""
+    # Anyone can send a code, so a wrong one must not get to hold the write lock.
+    with vault.database.read() as sql:
+        if not keys.pickup(sql, _digest(code), clock.now()):
+            return None
+    with vault.database.write() as tx:
+        if not (found := keys.pickup(tx.sql, _digest(code), clock.now())):
+            return None
+        name, url = found
+        keys.replace_digest(tx.sql, name, _digest(token := _new_token()))
+    return Pickup(token, url)
