@@ -37,6 +37,11 @@ def seed_lists() -> tuple[WordList, ...]:
 
 
 @cache
+def any_seed_word() -> frozenset[str]:
+    return frozenset(word for language in SEED_LANGUAGES for word in read_seed_words(language))
+
+
+@cache
 def _common_words() -> WordList:
     lines = (files("memex.privacy") / "common_words.txt").read_text("utf-8").splitlines()
     return WordList(word for line in lines if not line.startswith("#") for word in line.split())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from memex.privacy.scan import Rule, Span
-from memex.privacy.wordlists import WordList, seed_lists, unaccented
+from memex.privacy.wordlists import WordList, any_seed_word, seed_lists, unaccented
 
 _SEED_LENGTH = 12
 _LETTER = "[A-Za-zà-ÿ\u0300-\u036f]"
@@ -15,8 +15,13 @@ _SEED_GAP = r"""[\s,"']+(?:\d\d?[.):]?\s*)?"""
 
 
 def _read_seed(text: str, start: int, end: int) -> Iterator[Span]:
-    words = _SEED_WORD.findall(text[start:end].lower())
-    words = [word if word.isascii() else unaccented(word) for word in words]
+    stretch = text[start:end].lower()
+    words = _SEED_WORD.findall(stretch)
+    if not stretch.isascii():
+        words = [word if word.isascii() else unaccented(word) for word in words]
+    # Any text without punctuation, such as a transcript, gets here. Few have six listed in a row.
+    if b"\1" * (_SEED_LENGTH // 2) not in bytes(map(any_seed_word().__contains__, words)):
+        return
     runs = [run for listed in seed_lists() for run in _runs(words, listed)]
     places = [match.span() for match in _SEED_WORD.finditer(text, start, end)] if runs else []
     for first, last in runs:
