@@ -18,7 +18,8 @@ from memex.settings import Settings
 REQUESTS_A_MINUTE = 300
 WRONG_KEYS_A_MINUTE = 10
 
-_ALWAYS_ALLOWED = ("localhost", "127.0.0.1", "[::1]", "*.trycloudflare.com", "*.cfargotunnel.com")
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_ALWAYS_ALLOWED = (*_LOOPBACK, "*.trycloudflare.com", "*.cfargotunnel.com")
 _AUTHORITY = re.compile(r"([a-z0-9_.-]+?|\[[0-9a-f:.]+\])\.?(?::[0-9]{1,5})?")
 _MAX_AUTHORITY_CHARS = 260
 
@@ -82,6 +83,10 @@ def _host_name(authority: str) -> str | None:
     return match[1] if match else None
 
 
+def is_loopback(authority: str) -> bool:
+    return _host_name(authority) in _LOOPBACK
+
+
 def _without_usual_port(address: str) -> str:
     return address.lower().removesuffix(":443").removesuffix(":80")
 
@@ -92,13 +97,12 @@ class Hosts:
     def __init__(self, settings: Settings) -> None:
         public = urlsplit(settings.public_url or "")
         self._public_origin = _without_usual_port(f"{public.scheme}://{public.netloc}")
-        self._names: set[str | None] = set()
-        endings = []
+        self._names: set[str] = set()
         for entry in (*_ALWAYS_ALLOWED, *settings.allowed_hosts, public.netloc):
             authority = entry.rpartition("://")[2].rstrip("/")
             if name := _host_name(authority.removeprefix("*")):
-                endings.append(name) if name.startswith(".") else self._names.add(name)
-        self._endings = tuple(endings)
+                self._names.add(name)
+        self._endings = tuple(name for name in self._names if name.startswith("."))
 
     def allows(self, authority: str) -> bool:
         name = _host_name(authority)

@@ -7,9 +7,9 @@ import threading
 from contextlib import closing, suppress
 
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from memex.http.app import Application
+from memex.http.connection import MAX_HEAD_BYTES, Connection
 from memex.vault import Vault
 
 _KEEP_ALIVE_SECONDS = 75
@@ -42,7 +42,8 @@ def serve(vault: Vault, listener: socket.socket, stop: threading.Event) -> None:
     with closing(Application(vault)) as application:
         config = uvicorn.Config(
             application,
-            http=H11Protocol,
+            http=Connection,
+            h11_max_incomplete_event_size=MAX_HEAD_BYTES,
             loop="asyncio",
             ws="none",
             lifespan="off",
@@ -50,6 +51,7 @@ def serve(vault: Vault, listener: socket.socket, stop: threading.Event) -> None:
             access_log=False,
             proxy_headers=False,
             server_header=False,
+            date_header=False,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_STOP_SECONDS,
         )

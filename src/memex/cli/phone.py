@@ -1,0 +1,126 @@
+"""The `phone` command."""
+
+import sys
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import segno
+import typer
+
+from memex.cli.common import AsJson, open_vault
+from memex.cli.output import print_json, say, warn
+from memex.errors import InvalidInput, MemexError
+from memex.http.address import public_address
+from memex.http.guards import Hosts, is_loopback
+from memex.http.shortcuts import PICKUP_PATH
+from memex.settings import Settings
+from memex.store import presence
+from memex.vault import keys
+
+_NO_ADDRESS = (
+    "A phone needs a public address, and there is none. Run `memex tunnel` in another terminal "
+    "and try again; or, if you have a lasting address, give it with --url or keep it with "
+    "`memex config set OMNICONTEXT_PUBLIC_URL https://...`."
+)
+_ANDROID_STEPS = [
+    "Install the app HTTP Shortcuts.",
+    "Scan the code, or open the address. It downloads shortcuts.json.",
+    "In HTTP Shortcuts, open Import / Export and import that file.",
+    "Delete the file from Downloads: it holds the key.",
+    "Share text, a link or a file with HTTP Shortcuts.",
+]
+
+
+def _ios_steps(url: str, token: str | None) -> list[str]:
+    return [
+        *([] if token else ["Run `memex phone --ios` for the iPhone's own KEY."]),
+        "In Shortcuts, make a shortcut named Save to Memex and turn on Show in Share Sheet.",
+        f"Add the action Get Contents of URL, with {url}/ingest and the method POST.",
+        f"Add the header Authorization, with the value: Bearer {token or 'KEY'}",
+        "Set Request Body to File, and choose Shortcut Input.",
+        "Add the action Show Notification with Contents of URL, to see what was saved.",
+    ]
+
+
+def _checked(url: str | None) -> str:
+    if not url:
+        raise MemexError(_NO_ADDRESS)
+    try:
+        parts = urlsplit(url.strip().rstrip("/"))
+        is_plain = parts.hostname and not (parts.query or parts.fragment or parts.username)
+    except ValueError:
+        is_plain = False
+    if not is_plain or parts.scheme not in ("http", "https"):
+        raise InvalidInput("Give the address in the form https://memex.example.com.")
+    return parts.geturl()
+
+
+def _warnings(settings: Settings, url: str) -> list[str]:
+    host = urlsplit(url).netloc
+    troubles = {
+        "The daemon is not running; start it with `memex run` before you use the phone.": (
+            not presence.find_daemon(settings.data_dir)
+        ),
+        f"The daemon refuses the host {host} unless it is in OMNICONTEXT_ALLOWED_HOSTS or "
+        "OMNICONTEXT_PUBLIC_URL. Set one with `memex config set`, and restart the daemon.": (
+            not Hosts(settings).allows(host)
+        ),
+        "A phone cannot reach a loopback address.": is_loopback(host),
+        "This address is not HTTPS, so the key travels unencrypted.": url.startswith("http:"),
+        "A quick tunnel gets a new address each time, and the phone must then be set up again.": (
+            host.endswith(".trycloudflare.com")
+        ),
+    }
+    return [trouble for trouble, applies in troubles.items() if applies]
+
+
+def _say_steps(heading: str, steps: list[str]) -> None:
+    say((heading, "bold"))
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {step}")
+
+
+def _draw_code(address: str) -> None:
+    code = segno.make_qr(address)
+    # White on black whatever the theme: a camera cannot be counted on to read an inverted code.
+    on, off = ("\x1b[97;40m", "\x1b[0m") if sys.stdout.isatty() else ("", "")
+    rows = [list(row) for row in code.matrix_iter()]
+    rows.append([0] * len(rows[0]))
+    for upper, lower in zip(rows[::2], rows[1::2], strict=True):
+        print(on + "".join("█▄▀ "[a + 2 * b] for a, b in zip(upper, lower, strict=True)) + off)
+
+
+def phone(
+    url: Annotated[str | None, typer.Option(help="The vault's public address.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The key's name.", show_default="phone, or iphone")
+    ] = None,
+    ios: Annotated[bool, typer.Option("--ios", help="Print a key for iOS Shortcuts.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Set up a phone's share sheet, with a key that can save and nothing else."""
+    name = name or ("iphone" if ios else "phone")
+    with open_vault() as vault:
+        url = _checked(url or public_address(vault.settings))
+        code = keys.offer_pickup(vault, name, url)
+        token = keys.rotate_key(vault, name) if ios else None
+        warnings = _warnings(vault.settings, url)
+    address, ios_steps = f"{url}{PICKUP_PATH}{code}", _ios_steps(url, token)
+    if as_json:
+        android = {
+            "setupUrl": address,
+            "expiresInSeconds": 60 * keys.PICKUP_MINUTES,
+            "android": _ANDROID_STEPS,
+        }
+        reply = {"ok": True, "name": name, "url": url, "ios": ios_steps, "warnings": warnings}
+        print_json(reply | ({"key": token} if ios else android))
+        return
+    if not ios:
+        _draw_code(address)
+        say((address, "cyan"))
+        say(f"This address works once, within {keys.PICKUP_MINUTES} minutes.")
+        _say_steps("Android", _ANDROID_STEPS)
+    _say_steps("iPhone and iPad", ios_steps)
+    say(f"The key is named {name}, and replaces any earlier one of that name. It can only save.")
+    for warning in warnings:
+        warn(warning)
