@@ -1,0 +1,170 @@
+"""The page's own JSON. It is the owner who asks, so nothing here enters the access log."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from memex.errors import InvalidInput, NotFound
+from memex.model import Json
+from memex.store.controls import Rule, RuleKind
+from memex.text.display import label
+from memex.vault import Vault, shapes
+from memex.vault.connections import list_connections
+from memex.vault.keys import list_keys
+from memex.web import rows
+from memex.web.arguments import Arguments
+
+# A file of this name in the data folder makes the page say that its items are invented.
+DEMO_MARKER = "DEMO"
+
+_ROWS = 40
+_TEXT_CHARS = 40_000
+_SIGHTINGS = 200
+_ACTIVITY_DAYS = 42
+_ACCESSES = 100
+_ITEMS_OF_AN_ACCESS = 100
+
+Handler = Callable[[Vault, Arguments], Json | bytes]
+
+
+def _items(vault: Vault, given: Arguments) -> Json:
+    """Search results, or with no query the newest items."""
+    query, kind, offset = given.text("q"), given.text("type"), given.number("offset")
+    when, after, before = (given.text(name) or None for name in ("when", "after", "before"))
+    if query.strip():
+        result = vault.search(
+            query, type=kind, when=when, after=after, before=before, limit=_ROWS, offset=offset
+        )
+        shown = [rows.found(vault, hit, kind, result.range) for hit in result.hits]
+        gaps, corrections = result.gaps, result.corrections
+    else:
+        newest = vault.recent(
+            type=kind, when=when, after=after, before=before, limit=_ROWS, offset=offset
+        )
+        shown = [rows.listed(vault, item, kind, newest.range) for item in newest.items]
+        gaps, corrections = newest.gaps, {}
+    return {"rows": shown, "more": len(shown) == _ROWS, "gaps": gaps, "corrections": corrections}
+
+
+def _item(vault: Vault, given: Arguments) -> Json:
+    offset = given.number("offset")
+    length = min(given.number("length", _TEXT_CHARS), _TEXT_CHARS)
+    item = vault.get(given.text("id"), offset=offset, length=length)
+    item.seen = item.seen[:_SIGHTINGS]
+    extra = {"pictures": item.pictures, "end": offset + len(item.content)}
+    return shapes.item(item, vault.assets) | extra
+
+
+def _picture(vault: Vault, given: Arguments) -> bytes:
+    thumbnail = bool(given.number("thumbnail"))
+    return vault.picture(given.text("id"), given.number("number"), thumbnail=thumbnail)
+
+
+def _activity(vault: Vault, given: Arguments) -> Json:
+    return {"span": _ACTIVITY_DAYS, "days": vault.activity(_ACTIVITY_DAYS)}
+
+
+def _status(vault: Vault, given: Arguments) -> Json:
+    return vault.status() | {
+        "rules": [rule._asdict() for rule in vault.owner.rules()],
+        "fetchesLinks": vault.settings.fetch_links,
+        "isDemo": (vault.settings.data_dir / DEMO_MARKER).exists(),
+    }
+
+
+def _clients(vault: Vault, given: Arguments) -> Json:
+    return {
+        "keys": list_keys(vault),
+        "connections": list_connections(vault),
+        "accesses": vault.owner.accesses(_ACCESSES, given.text("client") or None),
+    }
+
+
+def _labels(vault: Vault, given: Arguments) -> Json:
+    """What to call each of these items, if it still exists."""
+    items = []
+    for item_id in given.texts("ids")[:_ITEMS_OF_AN_ACCESS]:
+        try:
+            item = vault.get(item_id, length=400)
+        except NotFound:
+            continue
+        items.append({"id": item.id, "type": item.type, "label": label(item)})
+    return {"items": items}
+
+
+def _forget(vault: Vault, given: Arguments) -> Json:
+    return shapes.removal(vault.forget(given.texts("ids")))
+
+
+def _pause(vault: Vault, given: Arguments) -> Json:
+    return {"until": shapes.instant(vault.owner.pause(given.text("duration")).before)}
+
+
+def _resume(vault: Vault, given: Arguments) -> Json:
+    return {"wasPaused": vault.owner.resume()}
+
+
+def _rule(given: Arguments) -> Rule:
+    kinds: tuple[RuleKind, ...] = get_args(RuleKind)
+    for kind in kinds:
+        if kind == given.text("kind"):
+            return Rule(kind, given.text("value"))
+    raise InvalidInput(f"kind must be one of {', '.join(kinds)}.")
+
+
+def _add_rule(vault: Vault, given: Arguments) -> Json:
+    rule = _rule(given)
+    # The daemon's current folder means nothing to someone typing in a browser.
+    if rule.kind == "path" and not rule.value.startswith(("/", "~/", "*")):
+        raise InvalidInput("Give a whole path, such as ~/Downloads/Taxes, or a pattern: *.csv.")
+    rule = vault.owner.add_rule(*rule)
+    past = vault.owner.preview_rule(rule)
+    examples = list(map(label, past.examples))
+    return {"rule": rule._asdict(), "matches": past.count, "examples": examples}
+
+
+def _remove_rule(vault: Vault, given: Arguments) -> Json:
+    vault.owner.remove_rule(*_rule(given))
+    return {}
+
+
+def _forget_by_rule(vault: Vault, given: Arguments) -> Json:
+    if (rule := _rule(given)) not in vault.owner.rules():
+        raise NotFound("There is no such rule.")
+    return shapes.removal(vault.owner.forget(vault.owner.preview_rule(rule)))
+
+
+_HANDLERS: dict[str, Handler] = {
+    "GET /items": _items,
+    "GET /item": _item,
+    "GET /picture": _picture,
+    "GET /activity": _activity,
+    "GET /status": _status,
+    "GET /clients": _clients,
+    "POST /labels": _labels,
+    "POST /forget": _forget,
+    "POST /pause": _pause,
+    "POST /resume": _resume,
+    "POST /rules/add": _add_rule,
+    "POST /rules/remove": _remove_rule,
+    "POST /rules/forget": _forget_by_rule,
+}
+
+
+def _route(vault: Vault, address: str, handler: Handler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        answer = await run_in_threadpool(handler, vault, await Arguments.of(request))
+        if isinstance(answer, bytes):
+            return Response(answer, media_type="image/png")
+        return JSONResponse({"ok": True} | answer)
+
+    method, path = address.split()
+    return Route(path, endpoint, methods=[method])
+
+
+def routes(vault: Vault) -> list[Route]:
+    return [_route(vault, address, handler) for address, handler in _HANDLERS.items()]

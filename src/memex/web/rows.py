@@ -1,0 +1,56 @@
+"""An item as one row of a list: just what the page draws."""
+
+from memex.model import VIA_OF_TYPE, Item, Json, Sighting, TimeRange
+from memex.search.engine import Hit
+from memex.text.display import label, place, window
+from memex.vault import Vault, shapes
+
+_EXCERPT_CHARS = 240
+_PASSAGES = 2
+
+
+def _sighting_asked_for(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Sighting:
+    """The newest sighting that passes the filter, which is what put the item in the list."""
+    via = None if kind == item.type else VIA_OF_TYPE.get(kind)
+
+    def first(seen: list[Sighting]) -> Sighting | None:
+        passing = (s for s in seen if via in (None, s.via) and (span or TimeRange()).holds(s.at))
+        return next(passing, None)
+
+    # A list only carries the newest few.
+    return first(item.seen) or first(vault.get(item.id, length=0).seen) or item.seen[0]
+
+
+def _text(item: Item, text: str, focus: int = 0) -> str:
+    """A stretch of the text, without the title and address that the row shows anyway."""
+    body = text.strip().removeprefix(item.title or "").removesuffix(item.url or "")
+    return window(body, max(0, focus - text.find(body)), _EXCERPT_CHARS)
+
+
+def listed(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Json:
+    return {
+        "id": item.id,
+        "type": item.type,
+        "subtype": item.subtype,
+        "title": item.title and label(item, 200),
+        "label": label(item),
+        "url": item.url,
+        "status": item.status,
+        "pictures": item.pictures,
+        "timesSeen": item.times_seen,
+        "seen": shapes.sighting(_sighting_asked_for(vault, item, kind, span)),
+        "passages": [{"text": _text(item, item.summary or item.content), "offset": 0}],
+        "words": [],
+    }
+
+
+def found(vault: Vault, hit: Hit, kind: str, span: TimeRange | None) -> Json:
+    passages = [
+        {
+            "text": _text(hit.item, passage.text, passage.focus),
+            "offset": passage.offset + passage.focus,
+            "place": place(passage.page, passage.seconds),
+        }
+        for passage in hit.passages[:_PASSAGES]
+    ]
+    return listed(vault, hit.item, kind, span) | {"passages": passages, "words": hit.words}

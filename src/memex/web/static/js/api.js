@@ -1,0 +1,41 @@
+// Requests to the daemon. Each carries the session's token as well as its cookie.
+
+const TOKEN = "memex-token";
+
+/** True on the page that a sign-in link leads to, which is the only one given the token. */
+export function keepNewToken() {
+  const token = document.querySelector(`meta[name=${TOKEN}]`).content;
+  if (token) localStorage.setItem(TOKEN, token);
+  return Boolean(token);
+}
+
+async function request(path, options) {
+  const headers = { "X-Memex-Token": localStorage.getItem(TOKEN) ?? "", ...options.headers };
+  const reply = await fetch(`/app/api/${path}`, { ...options, headers }).catch((error) => {
+    if (error.name === "AbortError") throw error;
+    throw new Error("Memex is not answering. Start it with `memex run`.");
+  });
+  if (reply.ok) return reply;
+  if (reply.status === 401) dispatchEvent(new Event("signedout"));
+  const body = await reply.json().catch(() => ({}));
+  throw new Error(body.error ?? `Memex answered with status ${reply.status}.`);
+}
+
+export async function get(path, query = {}, signal = undefined) {
+  return (await request(`${path}?${new URLSearchParams(query)}`, { signal })).json();
+}
+
+export async function post(path, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}
+
+export async function getPicture(query) {
+  return (await request(`picture?${new URLSearchParams(query)}`, {})).blob();
+}
+
+export async function signOut() {
+  await post("sign-out");
+  localStorage.removeItem(TOKEN);
+  location.replace("/");
+}

@@ -1,0 +1,45 @@
+// Names, numbers and times, as a person would say them.
+
+export const TYPES = {
+  clipboard: "Clipboard",
+  screenshot: "Screenshots",
+  download: "Files & links",
+  note: "Notes",
+  history: "History",
+};
+
+const KINDS = { clipboard: "Clip", screenshot: "Screenshot", note: "Note", history: "Page" };
+const SUBTYPES = { pdf: "PDF", text: "Text file" };
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const kindOf = ({ type, subtype }) => KINDS[type] ?? SUBTYPES[subtype] ?? capitalised(subtype);
+export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const howSeen = ({ via, origin }) => capitalised(via) + (origin ? ` · ${origin}` : "");
+
+export const timeOf = (at) => new Date(at).toLocaleTimeString([], { timeStyle: "short" });
+
+export function daysAgo(count) {
+  const today = new Date();
+  return new Date(today.getFullYear(), today.getMonth(), today.getDate() - count);
+}
+
+/** The local day, as YYYY-MM-DD. */
+export function dayOf(at) {
+  const date = new Date(at);
+  const parts = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
+  return parts.map((part) => String(part).padStart(2, "0")).join("-");
+}
+
+export function dateOf(at, month = "short") {
+  const date = new Date(at);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString([], { day: "numeric", month, year });
+}
+
+function nearDay(at) {
+  return ["Today", "Yesterday"].find((_, count) => dayOf(at) === dayOf(daysAgo(count)));
+}
+
+export const dayName = (at) => nearDay(at) ?? new Date(at).toLocaleDateString([], { weekday: "long" });
+export const shortDay = (at) => nearDay(at) ?? dateOf(at);
+export const momentOf = (at) => `${shortDay(at)}, ${timeOf(at)}`;
