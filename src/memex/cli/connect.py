@@ -1,0 +1,88 @@
+"""The `connect` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memex.cli.common import AsJson
+from memex.cli.output import conclude, print_json, say
+from memex.desktop import assistants
+from memex.desktop.assistants import CLIENTS, Change, Client
+from memex.errors import MemexError
+from memex.settings import find_data_dir
+
+
+def _check_client(name: str | None) -> str | None:
+    if name is not None and name not in CLIENTS:
+        raise typer.BadParameter(f"use one of {', '.join(CLIENTS)}")
+    return name
+
+
+def _backup_note(change: Change) -> str:
+    return f" The file as it was: {change.backup}" if change.backup else ""
+
+
+def describe_connection(client: Client, change: Change) -> str:
+    if not change.changed:
+        return f"{client.title} is already connected, in {change.file}."
+    message = f"Added Memex to {change.file}. Restart {client.title} to use it."
+    if change.removed:
+        message += f" It replaces the TypeScript Memex's entry ({', '.join(change.removed)})."
+    return message + _backup_note(change)
+
+
+def _describe_removal(change: Change) -> str:
+    if not change.changed:
+        return f"{change.file} has no entry for Memex."
+    return f"Removed Memex from {change.file}.{_backup_note(change)}"
+
+
+def _list_clients(data_dir: Path, as_json: bool) -> None:
+    rows = []
+    for client in CLIENTS.values():
+        state: str
+        try:
+            state = assistants.standing(client, data_dir)
+        except MemexError:
+            state = "unreadable"
+        rows.append({"client": client.name, "state": state, "file": str(client.find_file())})
+    if as_json:
+        print_json({"ok": True, "clients": rows})
+        return
+    for row in rows:
+        say(f"{row['client']:<16}{row['state']:<17}", (row["file"], "dim"))
+
+
+def connect(
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[CLIENT]",
+            help=f"One of {', '.join(CLIENTS)}. Without it, they are listed.",
+            callback=_check_client,
+            autocompletion=lambda: list(CLIENTS),
+        ),
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take Memex out again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add Memex to an assistant's MCP servers, keeping the rest of its settings."""
+    if name is None:
+        if remove:
+            raise typer.BadParameter("say which client", param_hint="--remove")
+        _list_clients(find_data_dir(), as_json)
+        return
+    client = CLIENTS[name]
+    change = (
+        assistants.disconnect(client) if remove else assistants.connect(client, find_data_dir())
+    )
+    reply = {
+        "ok": True,
+        "client": name,
+        "file": str(change.file),
+        "changed": change.changed,
+        "backup": str(change.backup) if change.backup else None,
+        "message": _describe_removal(change) if remove else describe_connection(client, change),
+    }
+    conclude(reply, as_json)

@@ -1,0 +1,228 @@
+"""The `setup` command. It asks everything first, so that stopping halfway changes nothing."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Annotated, NamedTuple
+
+import typer
+
+from memex.cli.common import Yes, open_vault
+from memex.cli.connect import describe_connection
+from memex.cli.output import progress, say, warn
+from memex.cli.service import RUN_IT_YOURSELF
+from memex.desktop import assistants
+from memex.desktop.assistants import CLIENTS, Client
+from memex.desktop.services import NoServiceManager, control, find_service, original
+from memex.desktop.services.launchd import LaunchAgent
+from memex.errors import MemexError
+from memex.ingest.sync.sources import Syncable
+from memex.settings import Settings, load_settings, save_setting, with_api_key
+from memex.store import presence
+from memex.vault import Vault
+
+
+class Part(StrEnum):
+    clipboard = "clipboard"
+    screenshots = "screenshots"
+    downloads = "downloads"
+    notes = "notes"
+    history = "history"
+    links = "links"
+    assistants = "assistants"
+    service = "service"
+
+
+class _Switch(NamedTuple):
+    setting: str
+    what: str
+    # The value that means "on".
+    on: bool = False
+
+
+_SWITCHES = {
+    Part.clipboard: _Switch("OMNICONTEXT_NO_CLIPBOARD", "Capture the text and images you copy"),
+    Part.screenshots: _Switch("OMNICONTEXT_NO_SCREENSHOTS", "Read the screenshots you take"),
+    Part.downloads: _Switch("OMNICONTEXT_NO_DOWNLOADS", "Read the files you download"),
+    Part.notes: _Switch("OMNICONTEXT_NO_NOTES", "Read your notes, except locked ones"),
+    Part.history: _Switch("OMNICONTEXT_NO_BROWSER_HISTORY", "Read your browser history"),
+    Part.links: _Switch("OMNICONTEXT_FETCH_LINKS", "Fetch the links you copy or share", on=True),
+}
+_INTRODUCTION = """\
+Memex keeps what you copy, screenshot, download, note and visit in one private
+folder on this machine: {data_dir}
+It leaves out the passwords and keys that it recognises.
+
+What leaves this machine:
+  - When a link that you copy or share is fetched, its site sees the request.
+  - What a connected assistant looks up goes to that assistant's provider.
+  - Nothing else, unless you turn on remote access or search by meaning.
+"""
+# How long each sync is waited for. The daemon finishes the rest.
+_SYNCS: tuple[tuple[Syncable, str, float], ...] = (
+    ("history", "browser history", 60),
+    ("note", "notes", 30),
+    ("screenshot", "screenshots", 10),
+    ("download", "downloads", 10),
+)
+
+
+@dataclass
+class _Plan:
+    old_agent: LaunchAgent | None = None
+    old_settings: dict[str, str] = field(default_factory=dict)
+    switches: dict[Part, bool] = field(default_factory=dict)
+    clients: list[Client] = field(default_factory=list)
+    service: bool = False
+    failures: int = 0
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """One that fails is reported, and the others still happen."""
+        try:
+            yield
+        except MemexError as error:
+            self.failures += 1
+            warn(str(error))
+
+
+def _ask(question: str, default: bool) -> bool:
+    while True:
+        say(f"{question}? [{'Y/n' if default else 'y/N'}]")
+        if not (line := sys.stdin.readline() if sys.stdin else ""):
+            raise MemexError("No answer came, so nothing was changed. --yes asks nothing.")
+        if (answer := line.strip().lower()) in ("", "y", "yes", "n", "no"):
+            return answer.startswith("y") if answer else default
+
+
+def _has_service_manager() -> bool:
+    try:
+        find_service().require_manager()
+    except NoServiceManager as error:
+        say(f"{error} So Memex cannot be started at login.")
+        return False
+    return True
+
+
+def _make_plan(settings: Settings, yes: bool, without: list[Part]) -> _Plan:
+    def wanted(question: str, part: Part | None = None, default: bool = True) -> bool:
+        if not (yes or part in without):
+            return _ask(question, default)
+        answer = default and part not in without
+        say(f"{question}: {'yes' if answer else 'no'}")
+        return answer
+
+    plan = _Plan()
+    if agent := original.find_agent():
+        if wanted("Stop the TypeScript Memex, which starts at login", Part.service):
+            plan.old_agent = agent
+        with plan.step():
+            old = original.settings_of(agent)
+            if old and wanted("Take over its settings, so that your phone's key keeps working"):
+                plan.old_settings = old
+    values = settings.shown()
+    for part, switch in _SWITCHES.items():
+        is_on = values[switch.setting] == switch.on
+        was_off = plan.old_settings.get(switch.setting) == str(int(not switch.on))
+        plan.switches[part] = wanted(switch.what, part, is_on and not was_off)
+    found = [client for client in CLIENTS.values() if client.is_installed()]
+    plan.clients = [c for c in found if wanted(f"Connect {c.title}", Part.assistants)]
+    if not found:
+        say("No assistant was found. `memex connect` lists those that Memex knows.")
+    plan.service = (Part.service in without or _has_service_manager()) and wanted(
+        "Start Memex now and at every login", Part.service
+    )
+    return plan
+
+
+def _save_switches(plan: _Plan) -> None:
+    settings = with_api_key(load_settings())
+    values = settings.shown()
+    for part, is_on in plan.switches.items():
+        name, value = _SWITCHES[part].setting, is_on == _SWITCHES[part].on
+        if values[name] != value or not is_on:
+            save_setting(settings.data_dir, name, str(int(value)))
+        if values[name] != value and os.environ.pop(name, None):
+            warn(f"Your shell sets {name} otherwise, and that wins wherever it is set.")
+
+
+@contextmanager
+def _counting(vault: Vault, what: str) -> Iterator[None]:
+    """Shows the vault grow, since it may be the daemon that does the work."""
+    done = threading.Event()
+    with progress(f"Reading {what}") as advance:
+
+        def count(before: int) -> None:
+            while not done.wait(0.5):
+                with suppress(MemexError):
+                    advance((now := vault.stats()["total"]) - before)
+                    before = now
+
+        counter = threading.Thread(target=count, args=(vault.stats()["total"],), daemon=True)
+        counter.start()
+        try:
+            yield
+        finally:
+            done.set()
+            counter.join()
+
+
+def _first_sync(vault: Vault) -> None:
+    say(("\nFirst sync", "bold"))
+    for kind, what, seconds in _SYNCS:
+        try:
+            with _counting(vault, what):
+                reports = vault.sync(kind, seconds=seconds)
+        except MemexError as error:
+            warn(f"  {what.capitalize()}: {error}")
+            continue
+        for report in reports:
+            say((f"  {report.describe()}", "yellow" if report.state == "failing" else ""))
+    say(f"Items in the vault: {vault.stats()['total']:,}\n")
+
+
+def _start(plan: _Plan, settings: Settings) -> None:
+    if plan.service:
+        with plan.step():
+            say(control.install(settings.data_dir))
+    elif presence.find_daemon(settings.data_dir):
+        warn("The running daemon keeps its old settings until you restart it.")
+
+
+def _carry_out(plan: _Plan, settings: Settings) -> None:
+    if plan.old_agent:
+        with plan.step():
+            say(original.retire(plan.old_agent))
+    for line in original.take_settings(plan.old_settings, settings.data_dir):
+        say(line)
+    _save_switches(plan)
+    for client in plan.clients:
+        with plan.step():
+            say(describe_connection(client, assistants.connect(client, settings.data_dir)))
+    with open_vault() as vault:
+        _start(plan, vault.settings)
+        _first_sync(vault)
+
+
+def setup(
+    yes: Yes = False,
+    without: Annotated[
+        list[Part] | None, typer.Option(help="Leave this out. Give it once for each.")
+    ] = None,
+) -> None:
+    """Choose what is captured, connect your assistants, and start Memex at login."""
+    settings = load_settings()
+    say(_INTRODUCTION.format(data_dir=settings.data_dir))
+    plan = _make_plan(settings, yes, without or [])
+    say()
+    _carry_out(plan, settings)
+    if presence.find_daemon(settings.data_dir):
+        say("Memex is running. Try `memex open` or `memex search WORDS`; `memex doctor` checks it.")
+    else:
+        say(f"Memex is not running, so nothing new is captured. {RUN_IT_YOURSELF}")
+    if plan.failures:
+        raise MemexError(f"Steps that failed: {plan.failures}. The messages above say why.")

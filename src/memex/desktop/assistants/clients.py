@@ -1,0 +1,87 @@
+"""Where each assistant keeps its MCP servers. A new one is a row here."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex.desktop import folders
+from memex.desktop.services.program import config_home
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    find_file: Callable[[], Path]
+    servers_key: str = "mcpServers"
+    # Its command and its macOS app: either shows that it is installed, though never yet run.
+    program: str | None = None
+    app: str | None = None
+    # It wants to be told that the server speaks over stdio.
+    typed: bool = False
+
+    def is_installed(self) -> bool:
+        file = self.find_file()
+        signs = [file] if file.parent == Path.home() else [file.parent]
+        if self.app and folders.on_macos():
+            signs += [Path("/Applications", self.app), Path.home() / "Applications" / self.app]
+        return any(map(os.path.exists, signs)) or bool(self.program and shutil.which(self.program))
+
+
+def _in_home(relative: str, variable: str | None = None) -> Callable[[], Path]:
+    """`variable` is how the client lets the user move the file's folder."""
+
+    def find() -> Path:
+        file = Path.home() / relative
+        moved = os.environ.get(variable or "")
+        return Path(moved).expanduser().absolute() / file.name if moved else file
+
+    return find
+
+
+def _in_app_data(relative: str) -> Callable[[], Path]:
+    def find() -> Path:
+        on_macos = folders.on_macos()
+        return (
+            Path.home() / "Library/Application Support" if on_macos else config_home()
+        ) / relative
+
+    return find
+
+
+CLIENTS = {
+    client.name: client
+    for client in (
+        Client(
+            "claude-desktop",
+            "Claude Desktop",
+            _in_app_data("Claude/claude_desktop_config.json"),
+            app="Claude.app",
+        ),
+        Client(
+            "claude-code",
+            "Claude Code",
+            _in_home(".claude.json", "CLAUDE_CONFIG_DIR"),
+            program="claude",
+            typed=True,
+        ),
+        Client(
+            "cursor", "Cursor", _in_home(".cursor/mcp.json"), program="cursor", app="Cursor.app"
+        ),
+        Client(
+            "vscode",
+            "VS Code",
+            _in_app_data("Code/User/mcp.json"),
+            "servers",
+            app="Visual Studio Code.app",
+            typed=True,
+        ),
+        Client(
+            "codex", "Codex", _in_home(".codex/config.toml", "CODEX_HOME"), "mcp_servers", "codex"
+        ),
+        Client("gemini", "Gemini CLI", _in_home(".gemini/settings.json"), program="gemini"),
+        Client("lm-studio", "LM Studio", _in_home(".lmstudio/mcp.json"), app="LM Studio.app"),
+    )
+}

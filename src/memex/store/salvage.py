@@ -1,0 +1,233 @@
+"""Copy what is readable from a damaged vault into a new data folder, and index it afresh."""
+
+import json
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from memex import clock
+from memex.errors import InvalidInput, MemexError, NotFound
+from memex.model import (
+    STATUSES,
+    SUBTYPES,
+    TYPES,
+    VIAS,
+    ItemType,
+    Mark,
+    Picture,
+    Record,
+    Sighting,
+    Via,
+)
+from memex.store import items, jobs, meta
+from memex.store.assets import MAX_PICTURES, Assets, write_private
+from memex.store.database import FILE_NAME, Database, Write
+from memex.store.wreck import Row, Wreck
+
+_BATCH_KEYS = 200
+_BATCH_CHARS = 2_000_000
+_LATEST_INSTANT = 250_000_000_000_000
+_ITEM = """SELECT id, type, subtype, status, created_at, forced, reason, title, summary, url,
+                  file_path, metadata, marks FROM items WHERE key = ?"""
+_TYPE_BY_VIA: dict[Via, ItemType] = {
+    "copied": "clipboard",
+    "visited": "history",
+    "captured": "screenshot",
+    "downloaded": "download",
+}
+_TEXT_LOST = "its text was lost when the vault was damaged"
+
+
+class Salvaged(NamedTuple):
+    items: int
+    # What could not be saved, each as a sentence.
+    losses: list[str]
+
+
+def _is_instant(value: object) -> bool:
+    return isinstance(value, int) and abs(value) < _LATEST_INSTANT
+
+
+def _from_row(row: Row) -> Record | None:
+    """None if the row is garbled, which SQLite cannot always tell."""
+    item_id, item_type, subtype, status, created_at, forced, *texts = row
+    if not (
+        isinstance(item_id, str)
+        and (item_type in TYPES and subtype in SUBTYPES and status in STATUSES)
+        and _is_instant(created_at)
+        and all(isinstance(text, str | None) for text in texts)
+    ):
+        return None
+    record = Record(item_type, "", [], subtype, status=status, id=item_id, created_at=created_at)
+    record.reason, record.title, record.summary, record.url, record.file_path = texts[:5]
+    record.forced = forced == 1
+    with suppress(ValueError, TypeError):
+        record.metadata = dict(json.loads(texts[5] or "{}"))
+        record.marks = [Mark(int(mark[0]), *mark[1:]) for mark in json.loads(texts[6] or "[]")]
+    return record
+
+
+class _Salvage:
+    def __init__(self, wreck: Wreck, old_assets: Assets, new: Database) -> None:
+        self._wreck = wreck
+        self._old_assets = old_assets
+        self._new = new
+        self.count = 0
+        self.losses: Counter[str] = Counter()
+
+    def _record(self, key: int) -> Record | None:
+        """An item is three tables' rows. Its text or its details alone are still worth having."""
+        rows, has_details = self._wreck.rows(_ITEM, key)
+        texts, has_text = self._wreck.rows(
+            "SELECT CAST(content AS BLOB) FROM texts WHERE item = ?", key
+        )
+        record = _from_row(rows[0]) if rows else None
+        content = texts[0][0] if texts else None
+        if record is None and content is None:
+            self.losses["Items that may have been lost whole"] += not (has_details or has_text)
+            return None
+        found, _ = self._wreck.rows("SELECT at, via, origin FROM sightings WHERE item = ?", key)
+        seen = [
+            Sighting(at, via, origin if isinstance(origin, str) else None)
+            for at, via, origin in found
+            if _is_instant(at) and via in VIAS
+        ]
+        if record is None:
+            self.losses["Items kept without their title and details"] += 1
+            first = seen[0] if seen else Sighting(clock.now(), "shared")
+            record = Record(_TYPE_BY_VIA.get(first.via, "note"), "", [], created_at=first.at)
+        elif not seen:
+            self.losses["Items kept with only their first date"] += 1
+        record.seen = seen or [Sighting(record.created_at or 0, "shared")]
+        if content is None:
+            self.losses["Items kept without their text"] += 1
+            record.content = "\n".join(filter(None, [record.title, record.url]))
+            record.status, record.reason, record.marks = "partial", _TEXT_LOST, []
+        else:
+            record.content = content.decode(errors="replace").replace("\0", "")
+        return record
+
+    def _copy_files(self, tx: Write, key: int) -> None:
+        old, pictures = self._old_assets, []
+        with suppress(OSError):
+            for number in range(MAX_PICTURES):
+                paths = old.picture(key, number), old.picture(key, number, thumbnail=True)
+                pictures.append(Picture(*map(Path.read_bytes, paths)))
+        if pictures:
+            items.set_pictures(tx, key, pictures)
+        waiting, _ = self._wreck.rows("SELECT kind FROM jobs WHERE item = ?", key)
+        if waiting and waiting[0][0] in get_args(jobs.JobKind):
+            jobs.queue(tx.sql, key, waiting[0][0], jobs.BACKLOG)
+            for number in range(MAX_PICTURES):
+                if os.access(old.spooled(key, number), os.R_OK):
+                    write_private(
+                        tx.assets.spooled(key, number), old.spooled(key, number).read_bytes()
+                    )
+
+    def _insert(self, tx: Write, key: int, record: Record) -> None:
+        """Under its old key, which its names, its files and its forgotten sightings go by."""
+        if record.id is None or items.key_of(tx.sql, record.id):
+            record.id = f"salvaged{key}-{os.urandom(3).hex()}"
+        _set_last_key(tx, key - 1)
+        self._copy_files(tx, items.insert(tx, record))
+        self.count += 1
+
+    def copy_items(self, advance: Callable[[int], None]) -> None:
+        key, last = 0, self._wreck.last_key()
+        while key < last:
+            before, chars = self.count, 0
+            with self._new.write() as tx:
+                while key < last and self.count - before < _BATCH_KEYS and chars < _BATCH_CHARS:
+                    if record := self._record(key := key + 1):
+                        self._insert(tx, key, record)
+                        chars += len(record.content)
+                _set_last_key(tx, key)
+            advance(self.count - before)
+
+    def _copy_table(self, tx: Write, table: str) -> bool:
+        rows, is_whole = self._wreck.rows(f"SELECT * FROM {table}")
+        for row in rows:
+            tx.sql.execute(
+                f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row
+            )
+        return is_whole
+
+    def _copy_names(self, tx: Write) -> bool:
+        """A name whose item was lost is let go, so that its source can bring it again."""
+        is_whole = True
+        for rows, is_complete in self._wreck.names():
+            tx.sql.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", rows)
+            is_whole &= is_complete
+        tx.sql.execute(
+            """UPDATE names SET item = NULL WHERE item NOT IN (SELECT key FROM items);
+               DELETE FROM names WHERE item IS NULL AND forgotten_at IS NULL"""
+        )
+        return is_whole
+
+    def copy_controls(self) -> list[str]:
+        """What keeps forgotten and excluded things out. Returns warnings."""
+        warnings = []
+        hash_key = self._wreck.hash_key()
+        with self._new.write() as tx:
+            if hash_key:
+                meta.put(tx.sql, "hash_key", hash_key)
+            query = "SELECT name, value FROM meta WHERE name IN ('rules_done', 'analyser_done')"
+            for name, value in self._wreck.rows(query)[0]:
+                meta.put(tx.sql, name, value)
+            if not (hash_key and self._copy_names(tx)):
+                # Sources then go on from where they were, and do not offer everything again.
+                self._copy_table(tx, "cursors")
+                self._copy_table(tx, "versions")
+                warnings.append(
+                    "The record of what is known and what was forgotten is damaged: a sync may "
+                    "bring back forgotten items, or add some twice."
+                )
+            if not self._copy_table(tx, "rules"):
+                warnings.append("Exclusion rules were lost: check `memex exclude` before a sync.")
+            if not self._copy_table(tx, "blanks"):
+                warnings.append("Pauses were lost: a sync may bring in what happened during one.")
+        return warnings
+
+
+def _set_last_key(tx: Write, key: int) -> None:
+    tx.sql.execute(
+        "DELETE FROM sqlite_sequence WHERE name = 'items';"
+        "INSERT INTO sqlite_sequence VALUES ('items', ?)",
+        (key,),
+    )
+
+
+def _copy(damaged: Path, work: Path, advance: Callable[[int], None]) -> Salvaged:
+    with closing(Wreck(damaged / FILE_NAME, work)) as wreck, closing(Database(work / "new")) as new:
+        salvage = _Salvage(wreck, Assets(damaged), new)
+        salvage.copy_items(advance)
+        if not (salvage.count or wreck.hash_key()):
+            raise MemexError("Nothing in the vault is readable. Restore a backup, if you have one.")
+        counted = [f"{what}: {count:,}." for what, count in salvage.losses.items() if count]
+        losses = counted + salvage.copy_controls()
+    with suppress(FileNotFoundError):
+        write_private(work / "new/.env", (damaged / ".env").read_bytes())
+    return Salvaged(salvage.count, losses)
+
+
+def salvage(damaged: Path, target: Path, advance: Callable[[int], None]) -> Salvaged:
+    """`damaged` is only read. `target` appears whole, or not at all."""
+    if not (damaged / FILE_NAME).is_file():
+        raise NotFound(f"There is no vault in {damaged}.")
+    if target.resolve().is_relative_to(damaged.resolve()):
+        raise InvalidInput("Choose a folder outside the damaged one.")
+    try:
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise InvalidInput(f"{target} is not an empty folder. Nothing is ever overwritten.")
+        target = target.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".memex-salvage-", dir=target.parent) as work:
+            saved = _copy(damaged, Path(work), advance)
+            Path(work, "new").replace(target)
+    except OSError as error:
+        raise MemexError(f"Nothing was salvaged into {target}: {error.strerror}.") from None
+    return saved

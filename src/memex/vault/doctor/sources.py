@@ -1,0 +1,153 @@
+"""Checks of each source. A running daemon's word counts: its permissions are not the terminal's."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from importlib import import_module
+
+import apsw
+
+from memex.desktop import folders
+from memex.desktop.clipboard import open_clipboard
+from memex.desktop.services.program import permission_holder
+from memex.errors import SourceUnavailable, VaultError
+from memex.ingest.sync import clipboard
+from memex.ingest.sync.files import folder_name
+from memex.ingest.sync.report import Report, cause_of
+from memex.ingest.sync.sources import is_on
+from memex.model import TYPES, ItemType
+from memex.settings import Settings
+from memex.sources.files import find_folders, scan
+from memex.sources.history import Profile, find_profiles, read_visits
+from memex.sources.notes import NoteSource, find_note_sources
+from memex.store import progress
+from memex.store.integrity import UntouchedDatabase
+from memex.vault.doctor.findings import Finding
+from memex.vault.doctor.running import RESTART
+
+_Probe = Callable[[], object]
+
+_KINDS: dict[ItemType, tuple[str, str]] = {
+    "clipboard": ("Clipboard", "OMNICONTEXT_NO_CLIPBOARD"),
+    "screenshot": ("Screenshots", "OMNICONTEXT_NO_SCREENSHOTS"),
+    "download": ("Downloads", "OMNICONTEXT_NO_DOWNLOADS"),
+    "note": ("Notes", "OMNICONTEXT_NO_NOTES"),
+    "history": ("Browser history", "OMNICONTEXT_NO_BROWSER_HISTORY"),
+}
+# Each permission, as sources name it when they are refused, and the anchor of its Settings pane.
+_PANES = {
+    "Paste from Other Apps": "Privacy_Pasteboard",
+    "Automation": "Privacy_Automation",
+    "Full Disk Access": "Privacy_AllFiles",
+    "Files and Folders": "Privacy_FilesAndFolders",
+}
+
+
+def _try_clipboard() -> str | None:
+    with closing(open_clipboard()) as board:
+        return board.note
+
+
+def _try_notes(source: NoteSource) -> None:
+    next(source.read({}), None)
+
+
+def _try_history(profile: Profile) -> None:
+    next(read_visits(profile, None), None)
+
+
+def _probes(settings: Settings, kind: ItemType) -> dict[str, _Probe]:
+    """By the names under which the daemon records their health."""
+    if kind == "clipboard":
+        return {clipboard.NAME: _try_clipboard}
+    if kind == "note":
+        notes = find_note_sources(settings, may_launch=False)
+        return {source.name: partial(_try_notes, source) for source in notes}
+    if kind == "history":
+        return {
+            f"{p.browser} ({p.name})": partial(_try_history, p) for p in find_profiles(settings)
+        }
+    return {folder_name(folder): partial(scan, folder) for folder in find_folders(settings, kind)}
+
+
+def _try(name: str, kind: ItemType, probe: _Probe) -> Report:
+    try:
+        limit = probe()
+    except Exception as error:
+        state: progress.State = "unavailable" if isinstance(error, SourceUnavailable) else "failing"
+        return Report(name, kind, state, cause_of(error))
+    return Report(name, kind, "ok", limit if isinstance(limit, str) else None)
+
+
+def _daemon_reports(settings: Settings) -> list[Report]:
+    with suppress(VaultError, apsw.Error), UntouchedDatabase(settings.data_dir).read() as sql:
+        return [Report(row.name, row.type, row.state, row.message) for row in progress.health(sql)]  # type: ignore[arg-type]
+    return []
+
+
+def fix_for(kind: ItemType, cause: str) -> str:
+    permission = next((name for name in _PANES if name in cause), None)
+    if permission and folders.on_macos():
+        return (
+            f"In System Settings > Privacy & Security > {permission}, allow {permission_holder()} "
+            "for the service, or your terminal for `memex run`. To get there: `open "
+            f'"x-apple.systempreferences:com.apple.preference.security?{_PANES[permission]}"`. '
+            + RESTART
+        )
+    return f"Do as it says, or do without: `memex config set {_KINDS[kind][1]} 1`."
+
+
+def _finding(name: str, report: Report) -> Finding:
+    message = report.message or "Readable."
+    if report.state == "failing":
+        return Finding(name, "fault", message, fix_for(report.type, message))
+    if report.state == "ok":
+        return Finding(name, "warning" if report.message else "ok", message)
+    return Finding(name, "skipped", message)
+
+
+def _findings(reports: list[Report]) -> Iterator[Finding]:
+    """Browser profiles are numbered, since their names are people's."""
+    counts: Counter[str] = Counter()
+    for report in reports:
+        browser, _, profile = report.source.partition(" (")
+        if report.type != "history" or not profile:
+            yield _finding(report.source, report)
+            continue
+        counts[browser] += 1
+        if report.message and profile.startswith("/"):
+            report.message = report.message.replace(
+                profile[:-1], "its OMNICONTEXT_HISTORY_FILES path"
+            )
+        yield _finding(f"{browser} (profile {counts[browser]})", report)
+
+
+def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
+    told = _daemon_reports(settings) if daemon_is_running else []
+    for kind in TYPES:
+        title, switch = _KINDS[kind]
+        reports = [report for report in told if report.type == kind]
+        if reports and all(report.state == "off" for report in reports) == is_on(settings, kind):
+            message = f"The daemon was started with another value of {switch}."
+            yield Finding(title, "warning", message, RESTART)
+        if not reports and is_on(settings, kind):
+            reports = [_try(name, kind, probe) for name, probe in _probes(settings, kind).items()]
+        if reports:
+            yield from _findings(reports)
+        else:
+            why = "None was found." if is_on(settings, kind) else f"Switched off by {switch}."
+            yield Finding(title, "skipped", why)
+
+
+def check_ocr() -> Iterator[Finding]:
+    engine, module = (
+        ("Apple Vision", "apple") if sys.platform == "darwin" else ("RapidOCR", "rapid")
+    )
+    try:
+        import_module(f"memex.extract.ocr.{module}")
+    except (ImportError, OSError) as error:
+        yield Finding("OCR", "fault", f"{engine} does not load: {error}", "Install Memex again.")
+    else:
+        yield Finding("OCR", "ok", f"{engine} loads. `memex doctor --self-test` tries it.")
