@@ -1,0 +1,122 @@
+"""A connection's tokens.
+
+Each is `FAMILY.SECRET`. The authorization code, and every refresh token after it, is a ticket:
+good once. The family never changes, so any spent ticket is known again without a list of them.
+One that comes back has been copied, and ends the connection.
+"""
+
+import hmac
+import logging
+import secrets
+from collections.abc import Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+import apsw
+
+from memex import clock
+from memex.model import Json
+from memex.store import oauth
+from memex.store.oauth import Connection
+from memex.vault import Grant, Vault
+from memex.vault.grants import SCOPES
+
+log = logging.getLogger(__name__)
+
+CODE_LIFE = 2 * clock.MINUTE
+ACCESS_LIFE = clock.HOUR
+REFRESH_LIFE = 90 * clock.DAY
+
+
+class Tokens(NamedTuple):
+    access: str
+    refresh: str
+
+
+def rights_of(grant: Grant) -> Json:
+    scopes = [scope for scope in SCOPES if scope in grant.scopes]
+    return {"scopes": scopes, "types": list(grant.types), "days": grant.days}
+
+
+def _new_token(family: str) -> str:
+    return f"{family}.{secrets.token_urlsafe(32)}"
+
+
+def _family(ticket: str) -> str:
+    return ticket.partition(".")[0]
+
+
+def connect(
+    vault: Vault, sql: apsw.Connection, name: str, request: oauth.Request, rights: Json
+) -> str:
+    """Make the connection for an approved sign-in, and give its authorization code."""
+    names = chain([name], (f"{name} {number}" for number in count(2)))
+    code, now = _new_token(secrets.token_urlsafe(16)), clock.now()
+    connection = Connection(
+        family=vault.database.digest(_family(code)),
+        name=next(name for name in names if not oauth.is_name_taken(sql, name)),
+        client=request.client,
+        issuer=request.issuer,
+        rights=rights,
+        created_at=now,
+        ticket=vault.database.digest(code),
+        expires_at=now + CODE_LIFE,
+        parameters=request.parameters,
+    )
+    oauth.add_connection(sql, connection)
+    return code
+
+
+def _check(
+    vault: Vault, sql: apsw.Connection, ticket: str, client_id: str, issuer: str
+) -> Connection | None:
+    connection = oauth.connection(sql, vault.database.digest(_family(ticket)))
+    if not connection or (connection.client, connection.issuer) != (client_id, issuer):
+        return None
+    if hmac.compare_digest(connection.ticket, vault.database.digest(ticket)):
+        return connection
+    oauth.remove_connection(sql, connection.name)
+    log.warning("An OAuth connection was revoked: a code or refresh token was used twice")
+    return None
+
+
+def is_of_a_connection(vault: Vault, token: str) -> bool:
+    """True of an expired or spent token too, so this allows nothing."""
+    with vault.database.read() as sql:
+        return oauth.connection(sql, vault.database.digest(_family(token))) is not None
+
+
+def check_ticket(vault: Vault, ticket: str, client_id: str, issuer: str) -> Connection | None:
+    """The ticket's connection, if it is good. A spent one revokes the connection."""
+    if not is_of_a_connection(vault, ticket):  # A stranger's guess must not take the write lock.
+        return None
+    with vault.database.write() as tx:
+        return _check(vault, tx.sql, ticket, client_id, issuer)
+
+
+def redeem(
+    vault: Vault, ticket: str, client_id: str, issuer: str, scopes: Sequence[str]
+) -> Tokens | None:
+    """Spend a ticket. `scopes` can narrow the access token, and never widen it."""
+    new = Tokens(_new_token(_family(ticket)), _new_token(_family(ticket)))
+    digest, now = vault.database.digest, clock.now()
+    with vault.database.write() as tx:
+        if not (connection := _check(vault, tx.sql, ticket, client_id, issuer)):
+            return None
+        oauth.set_ticket(tx.sql, connection.family, digest(new.refresh), now + REFRESH_LIFE)
+        oauth.add_token(tx.sql, digest(new.access), connection.family, scopes, now + ACCESS_LIFE)
+    return new
+
+
+def holder(vault: Vault, token: str, issuer: str) -> tuple[Connection, Grant] | None:
+    """Whose access token this is, and what it allows. It is good only where it was issued."""
+    with vault.database.read() as sql:
+        found = oauth.holder(sql, vault.database.digest(token))
+    if not found or found[0].issuer != issuer:
+        return None
+    connection, scopes = found
+    rights = connection.rights
+    # Marked, so that no client can pass for a key in the access log by its choice of name.
+    client = f"{connection.name} (OAuth)"
+    allowed = frozenset(rights["scopes"]).intersection(scopes)
+    return connection, Grant(client, allowed, tuple(rights["types"]), rights["days"])
