@@ -4,12 +4,12 @@ A rare word's whole list is read. A common word's never is: it is only intersect
 read from its best end. The choice goes by a rough score, from which words a passage has.
 """
 
-import heapq
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import NamedTuple
 
 import apsw
@@ -31,12 +31,16 @@ from memex.store.terms import (
 )
 
 LOOSE_WEIGHT = 0.5
-# What one word is roughly worth in a short passage, and where it stands out in a long one.
-_SHORT_GAIN, _STRONG_GAIN = 1.5, 0.6
+K1, B = 1.2, 0.75
+_SHORT_TERMS, _LONG_TERMS = 35, 200
+# A common word worth less than this share of the rarest cannot change which passages are chosen.
+_NEGLIGIBLE = 0.15
+# The share of its rough score that a passage can be counted on to get.
+_SURE = 0.6
+_SPREAD_WORDS = 5
 _PASSAGES_PER_ITEM = 3
 _COMMON_WORDS_COMBINED = 4
 _STREAMED_ROWS = 30_000
-_SEQUENCE_TRIES = 1500
 
 
 class Effort(NamedTuple):
@@ -45,7 +49,7 @@ class Effort(NamedTuple):
     # A word in more passages than this is common.
     common: int = 1500
     # How many items are scored, beyond those asked for.
-    items: int = 60
+    items: int = 30
 
 
 @dataclass
@@ -66,6 +70,19 @@ class Term:
 
     def marked(self, mark: str) -> str:
         return any_of(form + mark for form in self.forms if " " not in form)
+
+
+def saturated(count: float, length: float) -> float:
+    """BM25's worth of a word met `count` times. `length` is the passage's, over the mean."""
+    return count * (K1 + 1) / (count + K1 * (1 - B + B * length))
+
+
+def _grouped(rows: Iterable[int], rows_of: dict[int, list[int]]) -> Iterator[int]:
+    """Yields each item at its first row, and files the rows read so far under their items."""
+    for row in rows:
+        rows_of[key := (row & ID_MASK) >> NUMBER_BITS].append(row)
+        if len(rows_of[key]) == 1:
+            yield key
 
 
 def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> list[Term]:
@@ -93,12 +110,17 @@ def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> 
 
 
 class Chooser:
-    def __init__(self, sql: apsw.Connection, where: Filter, wanted: int, effort: Effort) -> None:
+    def __init__(self, sql: apsw.Connection, where: Filter, wanted: int, spare: int) -> None:
         self._sql = sql
         self._where = where
         self._facets = postings.facet_expression(sql, where)
         self._wanted = wanted
-        self._room = wanted + effort.items
+        self._room = wanted + spare
+        # What a word is roughly worth in a short passage, in a long one, and standing out in one.
+        mean = postings.totals(sql).mean_terms
+        long = max(1, _LONG_TERMS / mean)
+        self._short = saturated(1.2, min(1, _SHORT_TERMS / mean))
+        self._long, self._strong = saturated(1, long), saturated(3, long)
 
     def _passing(self, keys: Iterable[int], count: int) -> list[int]:
         """The first `count` of these items that pass the filter. Facets only come close to it."""
@@ -114,26 +136,25 @@ class Chooser:
     def _rough_scores(self, terms: Sequence[Term], rare: Sequence[Term]) -> dict[int, float]:
         sql = self._sql
         any_rare = all_of([any_of(term.expression for term in rare), self._facets])
-        scores: dict[int, float] = dict.fromkeys(
-            postings.rowids(sql, any_rare)
-            if self._facets
-            else (row for term in rare for row in term.rows or ()),
-            0.0,
-        )
+        if self._facets:
+            scores = dict.fromkeys(postings.rowids(sql, any_rare), 0.0)
+        else:
+            scores = dict.fromkeys(chain.from_iterable(term.rows or () for term in rare), 0.0)
         crowded = len(scores) > self._room
         for term in terms:
-            rows, weight = term.rows, term.weight
+            rows = term.rows
             if rows is None:
-                if not crowded or weight < 0.15 * rare[0].weight:
+                if not crowded or term.weight < _NEGLIGIBLE * rare[0].weight:
                     continue
                 rows = postings.rowids(sql, all_of([any_rare, term.expression]))
-            for row in rows:
-                if row in scores:
-                    scores[row] += weight * _SHORT_GAIN if row >> TIER_SHIFT == SHORT else weight
-            if crowded and term.rows:
-                for row in postings.rowids(sql, term.marked(STRONG)):
-                    if row in scores:
-                        scores[row] += weight * _STRONG_GAIN
+            first_short = bisect_left(rows, SHORT << TIER_SHIFT)
+            parts = [(rows[first_short:], self._short), (rows[:first_short], self._long)]
+            if crowded and term.rows and first_short:
+                parts.append((postings.rowids(sql, term.marked(STRONG)), self._strong - self._long))
+            for some, worth in parts:
+                gain = term.weight * worth
+                for row in scores.keys() & some:
+                    scores[row] += gain
         return scores
 
     def _by_rare_words(self, terms: Sequence[Term]) -> tuple[list[int], float]:
@@ -142,56 +163,34 @@ class Chooser:
         if not rare:
             return [], 0.0
         scores = self._rough_scores(terms, rare)
+        best_first = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
         rows_of: dict[int, list[int]] = defaultdict(list)
-        for row in sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True):
-            rows_of[(row & ID_MASK) >> NUMBER_BITS].append(row)
-        keys = self._passing(rows_of, self._room)
-        keys += self._passing(self._spread_out(rare, rows_of, set(keys)), self._wanted)
+        keys = self._passing(_grouped(best_first, rows_of), self._room)
+        bar = scores[rows_of[keys[self._wanted - 1]][0]] if len(keys) >= self._wanted else 0.0
         chosen = [row for key in keys for row in rows_of[key][:_PASSAGES_PER_ITEM]]
-        if len(rare) > 1:
-            chosen += self._one_for_each_word(rare, keys, rows_of)
-        enough = len(keys) >= self._wanted
-        return chosen, scores[rows_of[keys[self._wanted - 1]][0]] if enough else 0.0
+        return chosen + self._spread_out(rare, bar), bar
 
-    @staticmethod
-    def _spread_out(
-        rare: Sequence[Term], rows_of: dict[int, list[int]], had: set[int]
-    ) -> list[int]:
-        """Long items that have several of the words, though in different passages."""
-        several = {key for key, rows in rows_of.items() if len(rows) > 1} - had
-        if len(rare) < 2 or not several:
-            return []
-        totals: dict[int, float] = defaultdict(float)
-        for term in rare:
-            for key in several.intersection(
-                [(r & ID_MASK) >> NUMBER_BITS for r in term.rows or ()]
-            ):
-                totals[key] += term.weight
-        return heapq.nlargest(
-            20, (k for k in totals if totals[k] > rare[0].weight), totals.__getitem__
-        )
-
-    @staticmethod
-    def _one_for_each_word(
-        rare: Sequence[Term], keys: Sequence[int], rows_of: dict[int, list[int]]
-    ) -> Iterator[int]:
-        if long := [rows_of[key] for key in keys if len(rows_of[key]) > _PASSAGES_PER_ITEM]:
-            for term in rare[:8]:
-                has = set(term.rows or ())
-                for rows in long:
-                    yield from islice(filter(has.__contains__, rows), 1)
+    def _spread_out(self, rare: Sequence[Term], bar: float) -> list[int]:
+        """For long items that have several of the words: a passage for each word."""
+        places = []
+        for term in rare[:_SPREAD_WORDS] if len(rare) > 1 else ():
+            rows = term.rows or []
+            long = rows[: bisect_left(rows, SHORT << TIER_SHIFT)]
+            places.append({(row & ID_MASK) >> NUMBER_BITS: row for row in long})
+        shared: set[int] = set().union(*(a.keys() & b.keys() for a, b in combinations(places, 2)))
+        totals = dict.fromkeys(shared, 0.0)
+        for term, place in zip(rare, places, strict=False):
+            for key in shared.intersection(place):
+                totals[key] += term.weight * self._long
+        keys = [key for key, total in totals.items() if total > bar]
+        keys = self._passing(sorted(keys, key=totals.__getitem__, reverse=True), self._wanted)
+        return [place[key] for key in keys for place in places if key in place]
 
     def _newest(self, expression: str, tier: int, count: int) -> list[int]:
         rows_of: dict[int, list[int]] = defaultdict(list)
-
-        def keys() -> Iterator[int]:
-            matches = postings.newest_in_tier(self._sql, all_of([expression, self._facets]), tier)
-            for row in islice(matches, _STREAMED_ROWS):
-                rows_of[key := key_of(row)].append(row)
-                if len(rows_of[key]) == 1:
-                    yield key
-
-        return [row for key in self._passing(keys(), count) for row in rows_of[key][-2:]]
+        matches = postings.newest_in_tier(self._sql, all_of([expression, self._facets]), tier)
+        keys = self._passing(_grouped(islice(matches, _STREAMED_ROWS), rows_of), count)
+        return [row for key in keys for row in rows_of[key][-2:]]
 
     def _by_common_words(self, terms: Sequence[Term], bar: float) -> list[int]:
         """Passages with common words alone, from all of them together down to single ones."""
@@ -204,11 +203,16 @@ class Chooser:
         others = sum(term.weight for term in common.values()) - sum(t.weight for t in rarest)
         chosen: list[int] = []
         for group in sorted(groups, key=lambda group: -sum(term.weight for term in group)):
-            best_possible = (sum(term.weight for term in group) + others) * _SHORT_GAIN
-            if best_possible <= bar or len(set(map(key_of, chosen))) >= 2 * self._wanted:
+            weight = sum(term.weight for term in group) + others
+            if len(set(map(key_of, chosen))) >= 2 * self._wanted:
                 break
             expression = all_of(term.expression for term in group)
-            chosen += self._newest(expression, SHORT, self._room)
+            if weight * self._short > bar:
+                chosen += (rows := self._newest(expression, SHORT, self._room))
+                if len(rows) >= self._wanted:
+                    bar = max(bar, weight * self._short * _SURE)
+            if weight * self._strong <= bar:
+                continue
             standing_out = all_of([expression, any_of(term.marked(STRONG) for term in group)])
             for tier in (OPENING, LATER):
                 rows = self._newest(standing_out, tier, self._room // 3)
@@ -222,12 +226,10 @@ class Chooser:
         rows, bar = self._by_rare_words(terms)
         return [row & ID_MASK for row in rows + self._by_common_words(terms, bar)]
 
-    def by_sequence(self, codes: str) -> list[int]:
+    def by_sequence(self, codes: str, tries: int) -> list[int]:
         """Passages in which these words stand in a row."""
         expression = all_of([*list(dict.fromkeys(codes.split()))[:12], self._facets])
-        rows = postings.with_sequence(self._sql, expression, codes, _SEQUENCE_TRIES)
+        rows = postings.with_sequence(self._sql, expression, codes, tries)
         rows_of: dict[int, list[int]] = defaultdict(list)
-        for row in rows:
-            rows_of[key_of(row)].append(row & ID_MASK)
-        keys = self._passing(rows_of, self._room)
-        return [row for key in keys for row in rows_of[key][-_PASSAGES_PER_ITEM:]]
+        keys = self._passing(_grouped(rows, rows_of), self._room)
+        return [row & ID_MASK for key in keys for row in rows_of[key][-_PASSAGES_PER_ITEM:]]

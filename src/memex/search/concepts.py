@@ -66,8 +66,8 @@ class _Finder:
         for stem in set(stem_all(language, spellings)):
             if len(stem) < 2:
                 continue
-            # A stem's last letter may differ from its words': "studi" is the stem of "study".
-            root = stem[:-1] if len(stem) > 3 else stem
+            # A stem's ending may differ from its words': "studi" is the stem of "study".
+            root = stem[: max(3, len(stem) - (2 if len(stem) > 6 else 1))]
             starts = {root, *(beginning + root for beginning in beginnings(language))}
             if not folded.startswith(root) and len(shared := _shared_start(folded, stem)) > 1:
                 starts.add(shared)
@@ -145,11 +145,10 @@ def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -
     for word in query.words:
         concept = finder.concept(word, strict=strict)
         unknown = word.leads and not (concept.family or word.is_literal or strict)
-        # A beginning of some word is no typo, but a chance relative in another language may be.
-        is_part = any(
-            fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values()
-        )
-        if unknown and not is_part and (fixed := correct(sql, fold(word.text))):
+        # Part of a longer word is no typo. A relative in some unlikely language may be one.
+        parts = (fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values())
+        is_explained = any(parts) if query.languages else bool(concept.loose)
+        if unknown and not is_explained and (fixed := correct(sql, fold(word.text))):
             loose = concept.loose
             concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)
             concept.word, concept.corrected = word, fixed

@@ -1,6 +1,8 @@
 """Reads a question: its words, its exact strings, and its hints about time and kind."""
 
+import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|«([^»]+)»|「([^」]+)」|�
 _AROUND_A_WORD = "\"'`()[]{}<>,;:!?¿¡.“”‘’«»"
 # Joined by anything but a hyphen or an apostrophe between letters: a path, an address, a code.
 _TECHNICAL = re.compile(r"[\d_/\\@:=#+$<>(]|\w\.\w")
+_ABBREVIATION = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]")
 _UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
 _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
@@ -87,7 +90,12 @@ def _phrases(text: str) -> list[Phrase]:
     phrases = [Phrase(phrase, split_words(phrase)) for phrase in quoted]
     for stretch in _QUOTED.sub(" ", text).split():
         stretch = stretch.strip(_AROUND_A_WORD)
-        if _TECHNICAL.search(stretch) and stretch.isascii() and not stretch.isalnum():
+        is_plain = stretch.isalnum() or _ABBREVIATION.fullmatch(stretch)
+        if (
+            _TECHNICAL.search(stretch)
+            and not is_plain
+            and not any(t.unspaced for t in tokenize(stretch))
+        ):
             phrases.append(Phrase(stretch, split_words(stretch)))
     return [phrase for phrase in phrases if phrase.words][:8]
 
@@ -137,5 +145,8 @@ def read_query(text: str) -> Query:
     for word in words:
         if word.weight and (word.text not in best or word.leads > best[word.text].leads):
             best[word.text] = word
-    query.words = sorted(best.values(), key=lambda word: not word.leads)[:MAX_WORDS]
+    # A word that a long question keeps coming back to is its subject.
+    uses = Counter(word.text for word in words)
+    weighed = [w._replace(weight=w.weight * (1 + math.log(uses[w.text]))) for w in best.values()]
+    query.words = sorted(weighed, key=lambda word: not word.leads)[:MAX_WORDS]
     return query

@@ -1,13 +1,13 @@
 """From a query to items in order."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import apsw
 
 from memex import clock
-from memex.model import Filter
+from memex.model import Filter, TimeRange
 from memex.search.candidates import Chooser, Effort, weigh
 from memex.search.concepts import Concept, find_concepts, sequence_of
 from memex.search.hints import ALSO_MEANS
@@ -25,7 +25,12 @@ _TIME_HINT_BOOST, _KIND_HINT_BOOST = 1.6, 1.35
 _WHOLE_QUERY_BOOST, _SAME_CASE_BOOST = 1.3, 1.02
 # What a word counts for when it is in the item but not in its best passage.
 _ELSEWHERE = 0.6
+_FEW_WORDS, _MANY_WORDS = 2, 6
+_LATELY = 10 * clock.DAY
 _VERIFIED_PASSAGES = 200
+# How many passages with all of a phrase's words are looked at for the phrase itself.
+_PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 500
+_WORDS_BESIDE_A_PHRASE, _PASSING_PHRASE_BOOST = 6, 0.15
 
 
 @dataclass
@@ -43,13 +48,22 @@ def passage_text(sql: apsw.Connection, passage_id: int) -> tuple[int, str]:
     return start, items.read_text(sql, key_of(passage_id), byte_start, byte_length)
 
 
+def _suited(effort: Effort, query: Query) -> Effort:
+    """The rough score is surest with a handful of words. With fewer or more, read further."""
+    if len(query.words) <= _FEW_WORDS:
+        return effort._replace(items=3 * effort.items)
+    if sum(word.leads and not word.is_literal for word in query.words) >= _MANY_WORDS:
+        return Effort(8 * effort.common, 3 * effort.items)
+    return effort
+
+
 class Ranker:
     def __init__(
         self, sql: apsw.Connection, query: Query, effort: Effort, *, strict: bool = False
     ) -> None:
         self._sql = sql
         self._query = query
-        self._effort = effort
+        self._effort = effort = _suited(effort, query)
         self.concepts: list[Concept] = find_concepts(sql, query, strict=strict)
         self.terms = weigh(sql, self.concepts, effort)
         self._scorer = Scorer(self.concepts, self.terms, postings.totals(sql).mean_terms)
@@ -58,23 +72,25 @@ class Ranker:
         self._whole = sequence_of(sql, query.sequence) if len(query.sequence) > 1 else None
 
     def _candidates(self, where: Filter, wanted: int) -> set[int]:
-        chooser = Chooser(self._sql, where, wanted, self._effort)
+        effort = self._effort
+        chooser = Chooser(self._sql, where, wanted, effort.items)
         found = set(chooser.by_words(self.terms))
         for _, codes in self._phrases:
-            found.update(chooser.by_sequence(codes))
-        if len(found) >= self._effort.items:
-            if self._whole and len(self._query.words) < len(self._query.sequence):
-                found.update(chooser.by_sequence(self._whole))
-            # What the hints point to must not be crowded out before it can be raised.
-            for hinted in self._hinted(where):
-                narrow = Chooser(self._sql, hinted, wanted, self._effort._replace(items=10))
-                found.update(narrow.by_words(self.terms))
+            found.update(chooser.by_sequence(codes, _PHRASE_TRIES))
+        if len(found) >= effort.items:
+            # With a rare word, whatever has the whole query has been chosen already.
+            if self._whole and not any(term.leads and term.rows for term in self.terms):
+                found.update(chooser.by_sequence(self._whole, _WHOLE_QUERY_TRIES))
+            # What a boost would raise must not be crowded out before it can be.
+            for boosted in self._boosted(where):
+                found.update(Chooser(self._sql, boosted, wanted, 0).by_words(self.terms))
         return found
 
-    def _hinted(self, where: Filter) -> list[Filter]:
-        query = self._query
-        filters = [where._replace(span=query.span)] if query.span and not where.span else []
-        return filters + [where._replace(kind=k) for k in sorted(query.kinds)[:2] if not where.kind]
+    def _boosted(self, where: Filter) -> Iterator[Filter]:
+        if not where.span and (self._query.span or len(self._query.words) <= _FEW_WORDS):
+            yield where._replace(span=self._query.span or TimeRange(clock.now() - _LATELY))
+        for kind in sorted(self._query.kinds)[:2] if not where.kind else ():
+            yield where._replace(kind=kind)
 
     def score(self, passage_ids: Iterable[int]) -> list[Match]:
         """These passages' items, scored on their words alone."""
@@ -124,7 +140,10 @@ class Ranker:
                         checks -= 1
                         best = 1 if checks > 0 and self._has_exactly(passage.id, phrase) else 0.5
                         exactness[passage.id] += best
-                match.exactness += best
+                if _is_the_point(phrase, self._query):
+                    match.exactness += best
+                else:
+                    match.score *= 1 + _PASSING_PHRASE_BOOST * best
             match.passages.sort(key=lambda passage: -exactness[passage.id])
 
     def boost(self, matches: Sequence[Match]) -> None:
@@ -176,6 +195,11 @@ class Ranker:
         hinted = [where._replace(kind=kind, span=span) for kind in kinds or [None]]
         keys = [key for one in hinted for key in listing.newest(self._sql, one, wanted)]
         return [Match(key, 1 / rank) for rank, key in enumerate(dict.fromkeys(keys), 1)]
+
+
+def _is_the_point(phrase: Phrase, query: Query) -> bool:
+    """In a paragraph of a query, one figure or quoted word must not outrank all the rest."""
+    return len(query.words) - len(phrase.words) <= _WORDS_BESIDE_A_PHRASE
 
 
 def _rank(match: Match) -> tuple[float, float, int]:

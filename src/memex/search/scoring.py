@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress, count
 from typing import NamedTuple
 
-from memex.search.candidates import Term
+from memex.search.candidates import Term, saturated
 from memex.search.concepts import Concept
 from memex.store.terms import FIELD_BREAK
 
-_K1, _B = 1.2, 0.75
 _TITLE_WEIGHT = 2.0
 _OTHER_FORM = 0.9
 _NEAR_WORDS = 5
-_NEARNESS_WEIGHT = 0.25
+_NEARNESS_WEIGHT = 0.35
 
 
 class PassageScore(NamedTuple):
@@ -40,7 +40,7 @@ class Scorer:
     def score(self, passage_id: int, stored: str) -> PassageScore:
         watched, terms = self._watched, self._terms
         codes = stored.split()
-        hits = [(place, code) for place, code in enumerate(codes) if code in watched]
+        hits = [(n, codes[n]) for n in compress(count(), map(watched.__contains__, codes))]
         for form in self._sequences:
             if (start := stored.find(f" {form} ")) >= 0:
                 hits = sorted([*hits, (stored.count(" ", 0, start), form)])
@@ -64,13 +64,13 @@ class Scorer:
                     nearness[concept] = nearness.get(concept, 0.0) + closeness
             last_place, last = place, term
 
-        damping = _K1 * (1 - _B + _B * len(codes) / self._mean_terms)
+        length = len(codes) / self._mean_terms
         gains: dict[int, float] = {}
-        for index, count in counts.items():
+        for index, times in counts.items():
             term = terms[index]
-            gain = count * (_K1 + 1) / (count + damping)
+            gain = saturated(times, length)
             if near := nearness.get(term.concept):
-                gain += _NEARNESS_WEIGHT * near * (_K1 + 1) / (near + _K1)
+                gain += _NEARNESS_WEIGHT * saturated(near, 1)
             gain *= term.weight if self._exact[term.concept] in forms else term.weight * _OTHER_FORM
             if gain > gains.get(term.concept, 0.0):
                 gains[term.concept] = gain

@@ -117,6 +117,7 @@ class IndexWriter:
             "DELETE FROM passages WHERE id BETWEEN ? AND ?", map(id_range, self._removed)
         )
         new = [row for key, record in self._added.items() for row in self._passages(key, record)]
+        self._encoder.end()
         sql.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", new)
 
         deletes = [_with_facets(*row) for row in old]

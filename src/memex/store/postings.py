@@ -75,11 +75,13 @@ def newest_in_tier(sql: apsw.Connection, expression: str, tier: int) -> Iterator
         yield rowid
 
 
-def with_sequence(sql: apsw.Connection, expression: str, sequence: str, tries: int) -> list[int]:
+def with_sequence(
+    sql: apsw.Connection, expression: str, sequence: str, tries: int
+) -> Iterator[int]:
     """Of the first `tries` matches, those in which these codes stand in a row."""
     query = f"""SELECT m.rowid FROM ({_MATCHES} ORDER BY rowid DESC LIMIT ?) m
                 CROSS JOIN passages p ON p.id = m.rowid & {ID_MASK} WHERE instr(p.terms, ?)"""
-    return [rowid for (rowid,) in sql.execute(query, (expression, tries, f" {sequence} "))]
+    return (rowid for (rowid,) in sql.execute(query, (expression, tries, f" {sequence} ")))
 
 
 def terms_of(sql: apsw.Connection, passage_ids: Sequence[int]) -> list[tuple[int, str]]:

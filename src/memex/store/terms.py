@@ -13,6 +13,7 @@ FTS5 only answers "which passages have this code". Besides codes it is given
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from memex import clock
 from memex.model import VIA_OF_TYPE, Sighting, TimeRange
@@ -35,15 +36,12 @@ _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
 # Facets for time: single days, and blocks of 8 and of 64 days.
 _BLOCKS = (("_d", 0), ("_w", 3), ("_m", 6))
-_FIRST_DAY = -(1 << 20)
 
 
 def code_of(word_id: int) -> str:
-    code = ""
-    while word_id:
-        word_id, pair = divmod(word_id, len(_PAIRS))
-        code = _PAIRS[pair] + code
-    return code.lstrip("0")
+    high, low = divmod(word_id, len(_PAIRS))
+    start = _PAIRS[high] if high < len(_PAIRS) else code_of(high)
+    return (start + _PAIRS[low]).lstrip("0")
 
 
 def id_range(key: int) -> tuple[int, int]:
@@ -62,7 +60,7 @@ def posting(passage_id: int, terms: str) -> tuple[int, str]:
         if strong := strong + title.split():
             tokens += " " + f"{STRONG} ".join(strong) + STRONG
     if not passage_id % SAMPLE_RATE:
-        tokens += "".join(f" {code}{SAMPLED}" for code in codes_in(terms))
+        tokens += "".join([f" {code}{SAMPLED}" for code in codes_in(terms)])
     return tier << TIER_SHIFT | passage_id, tokens
 
 
@@ -71,16 +69,20 @@ def codes_in(terms: str) -> set[str]:
 
 
 def _day(instant: int) -> int:
-    return instant // clock.DAY - _FIRST_DAY
+    return max(0, instant // clock.DAY)
 
 
 def facets_of(item_type: str, subtype: str, seen: Iterable[Sighting]) -> set[str]:
     facets = {f"_{item_type}", f"_{subtype}"}
     for sighting in seen:
-        day = _day(sighting.at)
-        facets.update([f"{name}{day >> shift}" for name, shift in _BLOCKS])
-        facets.update([f"_{kind}" for kind, via in VIA_OF_TYPE.items() if via == sighting.via])
+        facets.update(_sighting_facets(_day(sighting.at), sighting.via))
     return facets
+
+
+@lru_cache(maxsize=4096)
+def _sighting_facets(day: int, via: str) -> tuple[str, ...]:
+    times = [f"{name}{day >> shift}" for name, shift in _BLOCKS]
+    return (*times, *(f"_{kind}" for kind, its_via in VIA_OF_TYPE.items() if its_via == via))
 
 
 def time_facets(span: TimeRange, held: tuple[int, int]) -> list[str]:

@@ -8,7 +8,7 @@ import apsw
 
 from memex.store import meta
 from memex.store.terms import code_of
-from memex.text.words import fold, split_words
+from memex.text.words import MAX_WORD_CHARS, fold, split_words
 
 # Bumped whenever words are deleted, which makes every process's remembered codes unsafe.
 _GENERATION = "words_generation"
@@ -34,25 +34,31 @@ class Encoder(dict[str, str]):
     It remembers each stretch between spaces, so that most of a text costs one lookup a word.
     """
 
-    _sql: apsw.Connection
     _generation: int | None = None
 
     def begin(self, sql: apsw.Connection) -> None:
         generation = meta.get(sql, _GENERATION)
-        if generation != self._generation or len(self) > _REMEMBERED:
+        if generation != self._generation:
             self.clear()
-        self._sql, self._generation = sql, generation
+        while len(self) > _REMEMBERED:
+            self.popitem()  # The newest, since common words were met first.
+        self._generation = generation
         self._cursor = sql.cursor()
+        self._last_id: int = sql.execute("SELECT coalesce(max(id), 0) FROM words").get
+        self._new: list[tuple[int, str, str | None, str | None]] = []
+
+    def end(self) -> None:
+        self._cursor.executemany("INSERT INTO words VALUES (?, ?, ?, ?)", self._new)
+        self._new = []
 
     def encode(self, text: str) -> str:
         """The codes, each followed by a space."""
         return "".join(map(self.__getitem__, text.split()))
 
     def __missing__(self, stretch: str) -> str:
-        words = split_words(stretch)
-        if words == [stretch]:
-            return self._code(stretch)
-        codes = "".join([self._code(word) for word in words])
+        if stretch.isascii() and stretch.isalpha() and stretch.islower():
+            return self._code(stretch[:MAX_WORD_CHARS])
+        codes = "".join(map(self._code, split_words(stretch)))
         if len(stretch) <= 24:  # Longer ones, such as addresses, seldom come again.
             self[stretch] = codes
         return codes
@@ -72,11 +78,10 @@ class Encoder(dict[str, str]):
         ).get
         if found is not None:
             return found
+        self._last_id += 1
         backwards = folded[::-1] if len(folded) >= _MIN_COMPOUND_CHARS else None
-        self._cursor.execute(
-            "INSERT INTO words VALUES (NULL, ?, ?, ?)", (folded, accented, backwards)
-        )
-        return self._sql.last_insert_rowid()
+        self._new.append((self._last_id, folded, accented, backwards))
+        return self._last_id
 
 
 def delete_unused(sql: apsw.Connection, codes: Iterable[str]) -> None:

@@ -85,7 +85,7 @@ def comparable(text: str) -> str:
 
 
 def _spaced_token(text: str, part: Any) -> Token:
-    if text.isalpha() and (text.islower() or text.istitle()):
+    if not text.isalnum() or (text.isalpha() and (text.islower() or text.istitle())):
         return Token(text, [])
     parts = part.findall(text) if len(text) <= MAX_WORD_CHARS else []
     return Token(text, [lower(p) for p in parts] if 1 < len(parts) <= _MAX_PARTS else [])
