@@ -9,6 +9,7 @@ from starlette.types import Receive, Scope, Send
 from memex.errors import InvalidInput, NotFound
 from memex.http import bodies, guards, public
 from memex.http.calls import Call, Route, read_arguments
+from memex.http.commits import sharing_commits
 from memex.http.exchange import Exchange
 from memex.http.mounts import MOUNTS, Mounted
 from memex.http.replies import Refusal, explain
@@ -16,7 +17,9 @@ from memex.http.routes import ROUTES
 from memex.vault import Vault, keys
 from memex.vault.grants import Grant
 
-_READERS, _WRITERS = 4, 2
+_READERS = 4
+# Mostly asleep, waiting for the commit that they share.
+_WRITERS = 24
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
@@ -31,7 +34,7 @@ def _run(route: Route, call: Call) -> Response:
 
 class Application:
     def __init__(self, vault: Vault) -> None:
-        self._vault = vault
+        self._vault = sharing_commits(vault)
         self._hosts = guards.Hosts(vault.settings)
         self._rate = guards.RateLimiter(guards.REQUESTS_A_MINUTE)
         self._brake = guards.WrongKeyBrake()

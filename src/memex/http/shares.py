@@ -35,7 +35,7 @@ _SIGNATURES = {
     b"GIF89a": ".gif",
     b"{\\rtf": ".rtf",
 }
-_NEVER_IN_TEXT = re.compile("[\0-\x06]")
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _SAMPLE_BYTES = 4096
 
 
@@ -61,8 +61,11 @@ def _is_file(data: bytes, kind: str) -> bool:
     if kind.startswith(_FILE_TYPES) or _suffix_by_content(data):
         return True
     sample = data[:_SAMPLE_BYTES]
-    # UTF-16 is full of zero bytes, so it takes the decoded text to tell.
-    return b"\0" in sample and bool(_NEVER_IN_TEXT.search(decode_text(sample)))
+    if b"\0" not in sample:
+        return False
+    # UTF-16 is full of zero bytes, and other text may have a stray one.
+    text = decode_text(sample)
+    return len(_CONTROL.findall(text)) > 2 + len(text) // 50
 
 
 def _file(name: str | None, kind: str, data: bytes) -> tuple[str, bytes]:

@@ -1,0 +1,67 @@
+"""Lets saves that arrive together share a commit. Each one otherwise waits its turn for the disk,
+which allows only a few hundred a second."""
+
+import copy
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from memex.errors import VaultError
+from memex.ingest.gate import Gate
+from memex.ingest.offers import Arrival, Offer, Outcome
+from memex.store.database import Write
+from memex.vault import Vault
+
+# A longer text takes long enough to check that others should not wait for it.
+_MAX_SHARING_CHARS = 20_000
+
+_Waiting = tuple[Offer, Future[Outcome]]
+
+
+class _SharingGate(Gate):
+    """Like any gate, it answers only once the offer is on disk."""
+
+    def __init__(self, gate: Gate) -> None:
+        super().__init__(gate.database, gate.settings)
+        self._gate = gate
+        self._waiting: deque[_Waiting] = deque()
+        self._committer = ThreadPoolExecutor(1, "HTTP commit")
+
+    def admit(
+        self,
+        offers: Sequence[Offer],
+        arrival: Arrival,
+        *,
+        restore: bool = False,
+        also: Callable[[Write], None] | None = None,
+    ) -> list[Outcome]:
+        is_one_save = len(offers) == 1 and arrival is Arrival.ASKED and not (restore or also)
+        if not is_one_save or len(offers[0].record.content) > _MAX_SHARING_CHARS:
+            return self._gate.admit(offers, arrival, restore=restore, also=also)
+        outcome: Future[Outcome] = Future()
+        self._waiting.append((offers[0], outcome))
+        self._committer.submit(self._commit_waiting)
+        return [outcome.result()]
+
+    def _commit_waiting(self) -> None:
+        if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
+            self._commit(batch)
+
+    def _commit(self, batch: list[_Waiting]) -> None:
+        try:
+            outcomes = self._gate.admit([offer for offer, _ in batch], Arrival.ASKED)
+        except Exception as error:
+            for waiting in batch:
+                if len(batch) == 1 or isinstance(error, VaultError):
+                    waiting[1].set_exception(error)
+                else:  # One offer is to blame, and the others must not fail with it.
+                    self._commit([waiting])
+        else:
+            for (_, future), outcome in zip(batch, outcomes, strict=True):
+                future.set_result(outcome)
+
+
+def sharing_commits(vault: Vault) -> Vault:
+    view = copy.copy(vault)
+    view.gate = _SharingGate(vault.gate)
+    return view
