@@ -56,14 +56,15 @@ class Corpus:
             yield {"id": f"i{number}", "type": item_type, "content": content, "metadata": metadata}
 
     def write(self, path, count, questions=300):
-        """Writes JSON Lines. Returns the bytes of text, and questions with the item each names."""
+        """Writes JSON Lines. Returns the bytes of text, titles and URLs, and (question, item)s."""
         rng = random.Random(self._seed + 1)
         asked = set(rng.sample(range(count), min(questions, count)))
         text_bytes, pairs = 0, []
         with path.open("w", encoding="utf-8") as file:
             for number, item in enumerate(self.items(count)):
                 file.write(json.dumps(item) + "\n")
-                text_bytes += len(item["content"])
+                fields = map(item["metadata"].get, ("title", "sourceUrl"))
+                text_bytes += len(item["content"]) + sum(map(len, filter(None, fields)))
                 own = (
                     sorted(set(item["content"].split()) - set(_COMMONEST))
                     if number in asked

@@ -9,7 +9,7 @@ from tests.support.records import ids, put
 # Model-written: a text too short to tell its language, and a query in another form of its word.
 FORMS = {
     "arabic": ("المكتبات العامة", "مكتبة"),
-    "armenian": ("գրքերի ցանկ", "գրքերով"),
+    "armenian": ("քաղաքների ցանկ", "քաղաքը"),
     "basque": ("etxeetan gaude", "etxeak"),
     "catalan": ("cançons populars", "cançó"),
     "czech": ("knihovnami města", "knihovnou"),
