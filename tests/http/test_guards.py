@@ -32,7 +32,7 @@ def test_nothing_but_the_public_list_answers_without_a_key(api):
         if (method, path) != ("POST", "/")
     ]
     for method, path in requests:
-        reply = api.request(method, path, headers={"X-Forwarded-For": "127.0.0.1"})
+        reply = api.request(method, path)
         assert reply.status_code == (200 if path.removeprefix("/api") in PUBLIC else 401), path
     assert api.get("/health", params={"key": KEY, "access_token": KEY}).status_code == 401
 
