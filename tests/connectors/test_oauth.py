@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from memex import clock
 from memex.http import guards
-from memex.vault import Grant
+from memex.vault import Grant, keys
 from memex.vault.connections import list_connections, revoke_connection, tokens
 from tests.connectors.support import CALLBACK, Assistant, call, query_of, rpc
 from tests.support.program import files_holding
@@ -154,6 +154,13 @@ def test_the_client_or_the_owner_can_revoke(http, vault, assistant):
     assert revoke_connection(vault, "helper")
     assert not revoke_connection(vault, "Helper")
     assert (works(http, first), works(http, second)) == (False, True)
+
+
+def test_a_client_cannot_take_a_keys_name(http, vault):
+    keys.create_key(vault, "phone")
+    for name in ("main", "phone"):
+        Assistant(http, vault, client_name=name).connect()
+    assert [c["name"] for c in list_connections(vault)] == ["phone 2", "main 2"]
 
 
 def test_no_code_token_or_secret_is_on_disk(http, memex, assistant):

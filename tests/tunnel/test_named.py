@@ -90,7 +90,7 @@ def test_a_missing_program_shows_in_status_with_a_hint(memex, tmp_path):
 def test_a_refused_token_is_named(cloudflared, tunnel_alone):
     cloudflared.become("refused")
     with tunnel_alone() as trouble:
-        assert "check CLOUDFLARE_TUNNEL_TOKEN" in eventually(trouble)
+        eventually(lambda: "check CLOUDFLARE_TUNNEL_TOKEN" in trouble())
         assert TOKEN not in trouble()
 
 

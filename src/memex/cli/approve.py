@@ -13,8 +13,7 @@ from memex.vault import Grant
 from memex.vault.connections import approvals, tokens
 from memex.vault.connections.approvals import SignIn
 from memex.vault.grants import SCOPES
-
-_MAX_DAYS = 36_500
+from memex.vault.keys import MAX_DAYS
 
 
 def _chosen(option: str, values: list[str] | None, choices: tuple[str, ...]) -> set[str]:
@@ -61,7 +60,7 @@ def approve(
         list[str] | None, typer.Option(help=f"Only these types: {', '.join(TYPES)}.")
     ] = None,
     days: Annotated[
-        int | None, typer.Option(min=1, max=_MAX_DAYS, help="Only the last so many days.")
+        int | None, typer.Option(min=1, max=MAX_DAYS, help="Only the last so many days.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -86,9 +86,12 @@ class Tunnel:
         try:
             with closing(HTTPConnection(_LOOPBACK, self._metrics_port, timeout=1)) as metrics:
                 metrics.request("GET", "/ready")
-                return metrics.getresponse().status == 200
+                if metrics.getresponse().status != 200:
+                    return False
         except (OSError, HTTPException):
             return False
+        self._cause = None  # It is over, and must not be blamed for later trouble.
+        return True
 
     def explain(self, trouble: str) -> str:
         """`trouble` as a sentence, with its cause if cloudflared has named a known one."""

@@ -16,10 +16,11 @@ import apsw
 
 from memex import clock
 from memex.model import Json
-from memex.store import oauth
+from memex.store import keys, oauth
 from memex.store.oauth import Connection
 from memex.vault import Grant, Vault
 from memex.vault.grants import SCOPES
+from memex.vault.keys import is_main
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,11 @@ def _family(ticket: str) -> str:
     return ticket.partition(".")[0]
 
 
+def _is_taken(sql: apsw.Connection, name: str) -> bool:
+    """`memex keys revoke` goes by name, for keys and connections alike."""
+    return bool(is_main(name) or keys.named(sql, name)) or oauth.is_name_taken(sql, name)
+
+
 def connect(
     vault: Vault, sql: apsw.Connection, name: str, request: oauth.Request, rights: Json
 ) -> str:
@@ -54,7 +60,7 @@ def connect(
     code, now = _new_token(secrets.token_urlsafe(16)), clock.now()
     connection = Connection(
         family=vault.database.digest(_family(code)),
-        name=next(name for name in names if not oauth.is_name_taken(sql, name)),
+        name=next(name for name in names if not _is_taken(sql, name)),
         client=request.client,
         issuer=request.issuer,
         rights=rights,
