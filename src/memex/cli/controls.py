@@ -68,6 +68,8 @@ def exclude(
         "path": path,
         "pattern": pattern,
     }
+    if (remove or forget) and not any(given.values()):
+        raise typer.BadParameter("say which rule, with --app, --domain, --path or --pattern")
     lines = []
     with open_vault() as vault:
         for kind, values in given.items():

@@ -10,7 +10,9 @@ import typer
 from memex.cli.common import AsJson, Restore, open_vault
 from memex.cli.output import conclude, progress
 from memex.errors import InvalidInput, TooLarge
+from memex.ingest.file_offers import subtype_by_suffix
 from memex.ingest.sync.sources import Syncable
+from memex.links.urls import split_link
 from memex.model import MAX_TEXT_CHARS
 from memex.text.decoding import decode_text
 from memex.vault import shapes
@@ -27,7 +29,10 @@ def _is_file(text: str) -> bool:
     """A path that does not exist is an error, where saving its name would look like success."""
     if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111 - these never raise
         return True
-    if text.startswith(("/", "./", "../", "~/")) and " " not in text:
+    if "\n" in text or split_link(text):
+        return False
+    signs = text.startswith(("/", "./", "../", "~/")), " " not in text, subtype_by_suffix(text)
+    if sum(map(bool, signs)) >= 2:
         raise InvalidInput(
             f"There is no file {text}. To save it as text, pipe it to `memex add -`."
         )

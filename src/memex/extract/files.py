@@ -18,28 +18,34 @@ _HEAD_BYTES = 64 * 1024
 
 
 def extract_file(
-    path: Path, secrets: SecretFilter, *, name: str | None = None, thorough: bool = True
+    path: Path,
+    secrets: SecretFilter,
+    *,
+    name: str | None = None,
+    thorough: bool = True,
+    forced: bool = False,
 ) -> Extracted:
     """The text of a file, unredacted unless it is an image's.
 
     `name` is the file's own name when `path` is a temporary copy. Without `thorough`, scanned
-    pages are left out and `wants_ocr` is set. Raises `Unreadable` and `HoldsSecrets`.
+    pages are left out and `wants_ocr` is set. Raises `Unreadable` and, unless `forced`,
+    `HoldsSecrets`.
     """
     try:
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
             raise Unreadable("it is not a regular file")
-        return _extract(Source(path, name or path.name, facts.st_size, secrets, thorough))
+        return _extract(Source(path, name or path.name, facts.st_size, secrets, thorough), forced)
     except OSError as error:
         raise Unreadable(f"the file cannot be read: {error.strerror or 'damaged'}") from error
     except MemoryError as error:
         raise Unreadable("reading the file takes more memory than the limit allows") from error
 
 
-def _extract(source: Source) -> Extracted:
+def _extract(source: Source, forced: bool) -> Extracted:
     head = source.head(_HEAD_BYTES)
     head_text = decode_text(head)
-    if kind := secret_file_kind(source.name, head_text):
+    if not forced and (kind := secret_file_kind(source.name, head_text)):
         raise HoldsSecrets(kind)
     if not head or (len(head) == source.size and not head_text.strip()):
         raise Unreadable("the file is empty")

@@ -1,6 +1,7 @@
 """Turns a file, or the bytes of one, into an offer that is saved at once and read later."""
 
 import hashlib
+import io
 import os
 from pathlib import Path, PureWindowsPath
 
@@ -20,12 +21,13 @@ _SUBTYPES: dict[Subtype, str] = {
     "image": ".png .jpg .jpeg .webp .heic .heif .gif .tif .tiff .bmp",
     "table": ".csv .tsv .xlsx .xls .ods",
     "text": ".txt .md .markdown .json .log",
+    "document": ".docx .doc .pptx .odt .odp .rtf .epub",
 }
 
 
-def _guess_subtype(name: str) -> Subtype:
+def subtype_by_suffix(name: str) -> Subtype | None:
     suffix = Path(name).suffix.lower()
-    return next((kind for kind, all_ in _SUBTYPES.items() if suffix in all_.split()), "document")
+    return next((kind for kind, all_ in _SUBTYPES.items() if suffix in all_.split()), None)
 
 
 def _pending(item_type: ItemType, name: str, digest: str, size: int, seen: Sighting) -> Record:
@@ -35,7 +37,7 @@ def _pending(item_type: ItemType, name: str, digest: str, size: int, seen: Sight
         item_type,
         "",
         [seen],
-        subtype=_guess_subtype(name),
+        subtype=subtype_by_suffix(name) or "document",
         title=name,
         metadata={"sha256": digest},
         status="pending",
@@ -47,19 +49,23 @@ def _refuse_secret_file(name: str, head: bytes) -> None:
         raise HoldsSecrets(kind)
 
 
+def hash_of(file: io.BufferedReader) -> str:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if size <= _HASHED_BYTES:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    head = file.read(_HEAD_BYTES)
+    file.seek(-_HEAD_BYTES, os.SEEK_END)
+    return hashlib.sha256(b"%d" % size + head + file.read(_HEAD_BYTES)).hexdigest()
+
+
 def offer_file(path: Path, item_type: ItemType, seen: Sighting, *, force: bool = False) -> Offer:
     """Raises OSError, and HoldsSecrets for a file that must not be kept even by name."""
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-        _refuse_secret_file(path.name, head)
+        if not force:
+            _refuse_secret_file(path.name, file.read(_HEAD_BYTES))
         size = os.fstat(file.fileno()).st_size
-        if size <= _HASHED_BYTES:
-            file.seek(0)
-            digest = hashlib.file_digest(file, "sha256")
-        else:
-            file.seek(-_HEAD_BYTES, os.SEEK_END)
-            digest = hashlib.sha256(b"%d" % size + head + file.read())
-    record = _pending(item_type, path.name, digest.hexdigest(), size, seen)
+        record = _pending(item_type, path.name, hash_of(file), size, seen)
     record.file_path, record.url, record.forced = str(path), origin_url(path), force
     return Offer(record, job="file")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memex import clock
 from memex.ingest.identity import id_name, is_page, sighting_name
-from memex.ingest.merge import link_text
+from memex.ingest.merge import has_been_read, link_text
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import controls, items, jobs, listing, names
@@ -74,6 +74,43 @@ def bury_ids(tx: Write, database: Database, item: Item) -> int:
     return at
 
 
+def _own_title(page: Item) -> str | None:
+    """Until a link is read, the words that came with it stand in for its title."""
+    return None if (page.title or "") in page.metadata.get("words", "") else page.title
+
+
+def _keep_as_visit(tx: Write, page: Item) -> None:
+    """A page that was only visited is never kept in full."""
+    title = _own_title(page)
+    visited = replace(
+        page,
+        type="history",
+        subtype="link",
+        title=title,
+        content=link_text(page.url or "", title),
+        summary=None,
+        marks=[],
+        metadata={name: page.metadata[name] for name in ("aliases",) if name in page.metadata},
+        status="ready",
+        reason=None,
+    )
+    items.update(tx, visited)
+    items.set_pictures(tx, page.key, ())
+    jobs.cancel(tx.sql, page.key)
+
+
+def _drop_words(tx: Write, page: Item) -> None:
+    if not has_been_read(page):
+        page.title = _own_title(page)
+        page.content = link_text(page.url or "", page.title)
+    del page.metadata["words"]
+    items.update(tx, page)
+
+
+def _is_shared(seen: Iterable[Sighting]) -> bool:
+    return any(sighting.via == "shared" for sighting in seen)
+
+
 def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -> None:
     items.remove_sightings(tx, item, seen)
     digests = [database.digest(sighting_name(item.key, s.at, s.via)) for s in seen]
@@ -82,24 +119,12 @@ def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -
     if any(sighting.at == item.created_at for sighting in seen):
         item.created_at = left[-1].at
         items.update_state(tx, item)
-    if item.type == "download" and is_page(item) and all(s.via == "visited" for s in left):
-        # Only visits are left, and a page that was only visited is never kept in full.
-        title = None if item.title == item.metadata.get("words") else item.title
-        visited = replace(
-            item,
-            type="history",
-            subtype="link",
-            title=title,
-            content=link_text(item.url or "", title),
-            summary=None,
-            marks=[],
-            metadata={name: item.metadata[name] for name in ("aliases",) if name in item.metadata},
-            status="ready",
-            reason=None,
-        )
-        items.update(tx, visited)
-        items.set_pictures(tx, item.key, ())
-        jobs.cancel(tx.sql, item.key)
+    if item.type != "download" or not is_page(item):
+        return
+    if all(sighting.via == "visited" for sighting in left):
+        _keep_as_visit(tx, item)
+    elif "words" in item.metadata and _is_shared(seen) and not _is_shared(left):
+        _drop_words(tx, items.load(tx.sql, item.key, seen=0) or item)
 
 
 def remove(

@@ -23,19 +23,23 @@ log = logging.getLogger(__name__)
 _filter_for = lru_cache(maxsize=1)(SecretFilter)
 
 
-def _as_link(record: Record) -> Record:
+def _as_link(record: Record, arrival: Arrival) -> Record:
     """A clip or a share that is a link becomes that link, keeping the words around it."""
     link = split_link(record.content)
     if link is None:
         return record
+    words = link.words
+    if arrival is Arrival.ASKED and record.title and record.title not in (words or ""):
+        # The page's own title will take its place, and the user's must still find it.
+        words = f"{record.title}\n{words or ''}".strip()
     return replace(
         record,
         type="download",
         subtype=link_subtype(link.url),
         url=link.url,
         title=record.title or link.words,
-        content=link_text(link.url, link.words),
-        metadata=record.metadata | ({"words": link.words} if link.words else {}),
+        content=link_text(link.url, words),
+        metadata=record.metadata | ({"words": words} if words else {}),
     )
 
 
@@ -69,9 +73,12 @@ class Gate:
 
         With `restore`, having been forgotten does not keep a record out.
         """
-        secrets = self.secrets()
-        checked = [self._check(offer, arrival, secrets) for offer in offers]
+        patterns = self.patterns()
+        checked = self._check_all(offers, arrival, patterns)
         with self.database.write() as tx:
+            # The rescan for a pattern that was added meanwhile may be over already.
+            if (current := controls.patterns(tx.sql)) != patterns:
+                checked = self._check_all(offers, arrival, current)
             intake = Intake(tx, self.database.digest, self.settings, arrival, restore=restore)
             outcomes = [intake.take(c) if isinstance(c, Cleared) else c for c in checked]
             meta.count(tx.sql, _tally(offers, checked, outcomes, arrival))
@@ -92,13 +99,19 @@ class Gate:
             meta.count(tx.sql, {f"{source}.skipped.{reason}": times})
         log.info("%s: skipped (%s)", source, reason)
 
+    def _check_all(
+        self, offers: Sequence[Offer], arrival: Arrival, patterns: tuple[str, ...]
+    ) -> list[Cleared | Outcome]:
+        secrets = _filter_for(patterns)
+        return [self._check(offer, arrival, secrets) for offer in offers]
+
     def _check(self, offer: Offer, arrival: Arrival, secrets: SecretFilter) -> Cleared | Outcome:
         record = replace(offer.record)
         if _is_clip_or_share(record, arrival):
             record.content = storable(record.content)
             if not record.forced and (kind := secrets.refusal(record.content)):
                 return Outcome("secret", cause=kind)
-            record = _as_link(record)
+            record = _as_link(record, arrival)
         given_id = record.id
         scrubber = Scrubber(secrets, record)
         scrubber.run()

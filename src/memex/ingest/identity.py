@@ -3,15 +3,15 @@
 Names are worked out from a record's own fields, so they also hold for an export from elsewhere.
 """
 
-import secrets
-from typing import NamedTuple
+import os
+from typing import NamedTuple, TypeGuard
 
 from memex.links.urls import url_identity
 from memex.model import Record
 
 # Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
 CARRIED_OVER = "carriedOver"
-_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+_LETTER_OF_BYTE = (b"abcdefghjkmnpqrstuvwxyz23456789" * 9)[:256]
 
 
 class Identity(NamedTuple):
@@ -60,20 +60,26 @@ def is_page(record: Record) -> bool:
     )
 
 
+def _is_telling(text: str | None) -> TypeGuard[str]:
+    """Different titles or paths can look alike once their secrets are redacted."""
+    return bool(text and "[REDACTED: " not in text)
+
+
 def identify(record: Record) -> Identity:
     metadata = record.metadata
     if record.url and is_page(record):
         return Identity(f"url:{url_identity(record.url)}")
     if "noteId" in metadata:
-        title = None if record.file_path else title_name(record.title or "")
-        return Identity(note_name(metadata["noteId"]), title)
-    if CARRIED_OVER in metadata and record.title:
+        title = None if record.file_path else record.title
+        place = title_name(title) if _is_telling(title) else None
+        return Identity(note_name(metadata["noteId"]), place)
+    if CARRIED_OVER in metadata and _is_telling(record.title):
         return Identity(title_name(record.title))
-    place = path_name(record.file_path) if record.file_path else None
+    place = path_name(record.file_path) if _is_telling(record.file_path) else None
     if "sha256" in metadata:
         return Identity(f"file:{metadata['sha256']}", place)
     if (
-        not place
+        not record.file_path
         and record.content.strip()
         and (
             record.type == "clipboard" or any(sighting.via == "shared" for sighting in record.seen)
@@ -87,6 +93,4 @@ def identify(record: Record) -> Identity:
 
 
 def new_id() -> str:
-    number = secrets.randbits(64)
-    size = len(_ID_LETTERS)
-    return "".join([_ID_LETTERS[number // size**place % size] for place in range(10)])
+    return os.urandom(10).translate(_LETTER_OF_BYTE).decode()

@@ -9,7 +9,7 @@ from memex.ingest.exclusions import excluding_rule
 from memex.ingest.identity import Identity, id_name, identify, new_id, sighting_name
 from memex.ingest.merge import has_been_read, merge
 from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
-from memex.model import VIA_OF_TYPE, Item, Record, Sighting, TimeRange
+from memex.model import VIA_OF_TYPE, Item, Json, Record, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import controls, items, jobs, names
 from memex.store.controls import Blank
@@ -29,6 +29,17 @@ class Cleared(NamedTuple):
     # The id as it was offered. If it held a secret, only its keyed hash is kept.
     given_id: str | None
     kinds: list[str]
+
+    def identity(self) -> Identity:
+        """A title or a path names its item as it was before redaction. Names are only hashed."""
+        if not self.kinds:
+            return identify(self.record)
+        offered = self.offer.record
+        return identify(replace(self.record, title=offered.title, file_path=offered.file_path))
+
+
+def _searched_metadata(item: Item) -> Json:
+    return {name: value for name, value in item.metadata.items() if name != "aliases"}
 
 
 class Intake:
@@ -68,11 +79,14 @@ class Intake:
         if self._blanks and (verdict := self._drop_blanked(record, cleared.offer.arrived_at)):
             return Outcome(verdict)
 
-        identity = identify(record)
+        identity = cleared.identity()
         name = self._digest(identity.name) if identity.name else None
         key, forgotten_at = self._find(cleared, identity, name)
         if forgotten_at is not None and self._heeds_tombstones:
             stays_out = key is None and identity.stays_forgotten
+            if stays_out and identity.place and record.file_path:
+                # It may have been renamed, and an edit under its new name is not new either.
+                names.bury(self._tx.sql, [self._digest(identity.place)], forgotten_at)
             record.seen = [] if stays_out else [s for s in record.seen if s.at > forgotten_at]
             if not record.seen:
                 return Outcome("forgotten")
@@ -159,11 +173,12 @@ class Intake:
 
     def _merge(self, old: Item, cleared: Cleared, identity: Identity) -> Outcome:
         tx, record = self._tx, cleared.record
-        if self._arrival is Arrival.IMPORTED and self._heeds_tombstones:
-            record.seen = [s for s in record.seen if not self._was_removed(old, s)]
-            if not record.seen:
+        if self._heeds_tombstones:
+            seen = [s for s in record.seen if not self._was_removed(old, s)]
+            if not seen:
                 return Outcome("forgotten")
-            record.created_at = min(sighting.at for sighting in record.seen)
+            if seen != record.seen:
+                record.seen, record.created_at = seen, min(sighting.at for sighting in seen)
         merged = merge(old, record, self._arrival)
         item = replace(merged.item, created_at=min(old.created_at, record.created_at or 0))
         aliases = item.metadata.get("aliases", [])
@@ -174,7 +189,7 @@ class Intake:
             item.status, item.reason = "pending", None
 
         sighted = items.add_sightings(tx, item, merged.seen)
-        changed = item.metadata.get("words") != old.metadata.get("words") or any(
+        changed = _searched_metadata(item) != _searched_metadata(old) or any(
             getattr(item, field) != getattr(old, field) for field in _INDEXED
         )
         if changed:

@@ -143,16 +143,17 @@ class Runner:
 
     def _run(self, job: Job, item: Item, interrupt: Callable[[], bool]) -> None:
         try:
-            results = self.worker.run(self._task(job, item), interrupt)
+            task = self._task(job, item)
+            results = self.worker.run(task, interrupt)
         except Interrupted:
             with self._database.write() as tx:
                 jobs.assign(tx.sql, job, None)
         except (Unreadable, TryLater, HoldsSecrets) as error:
             self._fail(job, error)
         else:
-            self._succeed(job, results)
+            self._succeed(job, task, results)
 
-    def _succeed(self, job: Job, results: list[Extracted]) -> None:
+    def _succeed(self, job: Job, task: Task, results: list[Extracted]) -> None:
         read = results[0]
         while True:
             with self._database.read() as sql:
@@ -167,6 +168,10 @@ class Runner:
             with self._database.write() as tx:
                 # A late result must not revive what was forgotten, or undo what changed meanwhile.
                 if not jobs.is_current(tx.sql, job):
+                    return
+                if task.patterns not in (None, controls.patterns(tx.sql)):
+                    # Its pictures were painted without the newest pattern, so it is read again.
+                    jobs.assign(tx.sql, job, None)
                     return
                 if items.load(tx.sql, job.item, seen=0) != before:
                     continue

@@ -13,7 +13,7 @@ import apsw
 
 from memex.ingest.forgetting import bury_ids
 from memex.ingest.gate import Gate
-from memex.ingest.identity import id_name, new_id
+from memex.ingest.identity import id_name, identify, new_id
 from memex.ingest.scrub import Scrubber
 from memex.model import Item
 from memex.privacy.secrets import RULES_VERSION, SecretFilter
@@ -57,6 +57,11 @@ def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
     if not item.id:
         item.id = new_id()
         names.give(tx.sql, item.key, [gate.database.digest(id_name(stored.id))])
+    # So that the same thing, redacted on its way in from now on, is still this item.
+    if name := identify(item).name:
+        digest = gate.database.digest(name)
+        if names.look_up(tx.sql, digest).item is None:
+            names.give(tx.sql, item.key, [digest])
     if item.seen != stored.seen:
         items.remove_sightings(tx, item, stored.seen)
         items.add_sightings(tx, item, item.seen)

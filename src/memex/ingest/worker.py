@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,9 @@ class _NoFilter(SecretFilter):
 
 
 def peak_memory_mb() -> float:
+    # On Linux, `getrusage` starts a child at its parent's peak.
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_bytes().split(b"VmHWM:")[1].split()[0]) / 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
@@ -53,7 +57,11 @@ def _read(task: Task) -> list[Extracted]:
     from memex.extract.files import extract_file
 
     thorough = task.kind == "scans"
-    return [extract_file(path, secrets, name=task.name, thorough=thorough) for path in task.paths]
+    forced = task.patterns is None
+    return [
+        extract_file(path, secrets, name=task.name, thorough=thorough, forced=forced)
+        for path in task.paths
+    ]
 
 
 def _attempt(task: Task) -> list[Extracted] | MemexError:

@@ -9,10 +9,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ImageContent, TextContent, ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from memex import __version__
-from memex.errors import MemexError
+from memex.errors import MemexError, NotFound
 from memex.ingest.sync.sources import Syncable
 from memex.mcp import replies
 from memex.model import SUBTYPES, TYPES
@@ -37,8 +37,15 @@ _WAIT_SECONDS = 45
 _SAVE_WAIT_SECONDS = 15
 _TIMELINE_ENTRIES = 45
 
+
+def _null_means(default: object) -> BeforeValidator:
+    """Some clients send null for every argument that the model left out."""
+    return BeforeValidator(lambda value: default if value is None else value)
+
+
 Kind = Annotated[
     str,
+    _null_means("all"),
     Field(
         description="clipboard is whatever was copied, history whatever was visited, and "
         "download covers files and saved links. The rest are subtypes.",
@@ -54,8 +61,10 @@ When = Annotated[
 ]
 After = Annotated[str | None, Field(description="From this date or RFC 3339 time, inclusive.")]
 Before = Annotated[str | None, Field(description="Up to this date or RFC 3339 time, inclusive.")]
-Limit = Annotated[int, Field(description="How many items, at most 100.")]
-Offset = Annotated[int, Field(description="How many items to skip, for the next page.")]
+Limit = Annotated[int, _null_means(5), Field(description="How many items, at most 100.")]
+Offset = Annotated[
+    int, _null_means(0), Field(description="How many items to skip, for the next page.")
+]
 Id = Annotated[str, Field(description="An item's id, shown in results as [ID: ...].")]
 Call = Context[Any, Any]
 
@@ -129,7 +138,7 @@ class Tools:
         self,
         call: Call,
         id: Id,
-        offset: Annotated[int, Field(description="The character to start from.")] = 0,
+        offset: Annotated[Offset, Field(description="The character to start from.")] = 0,
         query: Annotated[str | None, Field(description="Give only the parts that match.")] = None,
     ) -> list[TextContent | ImageContent]:
         """Read one item: its text, in parts if it is long, and its image if it has one."""
@@ -142,8 +151,11 @@ class Tools:
                 text = replies.page(item, offset)
             content: list[TextContent | ImageContent] = [TextContent(text=text)]
             if item.pictures and not offset:
-                data = base64.b64encode(vault.picture(id)).decode()
-                content.append(ImageContent(data=data, mime_type="image/png"))
+                try:
+                    data = base64.b64encode(vault.picture(id)).decode()
+                    content.append(ImageContent(data=data, mime_type="image/png"))
+                except NotFound:
+                    content.append(TextContent(text="Its image is missing from the data folder."))
         return content
 
     def get_timeline(
@@ -205,7 +217,9 @@ class Tools:
         self,
         call: Call,
         type: Annotated[Literal["screenshot", "download"], Field(description="Which folders.")],
-        limit: Annotated[int, Field(description="How many older files to add, at most 50.")] = 10,
+        limit: Annotated[
+            int, _null_means(10), Field(description="How many older files to add, at most 50.")
+        ] = 10,
     ) -> str:
         """Take in new screenshots or downloads, and the newest of those not yet in the vault."""
         return self._sync(call, "sync_recent_files", type, max(0, min(limit, MAX_FILES)))

@@ -93,5 +93,5 @@ def waiting(sql: apsw.Connection, kinds: Sequence[JobKind]) -> list[int]:
 
 def count_waiting(sql: apsw.Connection) -> int:
     """Items with no text yet. A saved page that is only being fetched again is not one."""
-    query = "SELECT count(*) FROM jobs JOIN items ON key = item WHERE status = 'pending'"
+    query = "SELECT count(*) FROM jobs CROSS JOIN items ON key = item WHERE status = 'pending'"
     return int(sql.execute(query).get)

@@ -10,6 +10,8 @@ from memex import clock
 from memex.model import Json
 
 State = Literal["ok", "failing", "unavailable", "off"]
+# The name of the count of imports that added something.
+IMPORTS = "imports"
 
 
 class Cursor(NamedTuple):

@@ -5,12 +5,14 @@ import re
 from memex import clock
 from memex.model import Item, TimeRange
 
-# Escape sequences, and the marks that reverse the direction of what follows.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LINE_END = re.compile("\r\n?|[\v\f\x85]")
+# They can reverse what follows. Ordinary Arabic, Hebrew and copied phone numbers have them too.
+_DIRECTION_MARK = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def harmless(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _CONTROL.sub("\ufffd", _LINE_END.sub("\n", _DIRECTION_MARK.sub("", text)))
 
 
 def one_line(text: str, width: int) -> str:

@@ -21,6 +21,8 @@ def _copy_files(source: Path, target: Path) -> None:
 def back_up(database: Database, folder: Path) -> int:
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InvalidInput(f"{folder} is not an empty folder. A backup never overwrites anything.")
+    if folder.resolve().is_relative_to(database.path.parent.resolve()):
+        raise InvalidInput("Back up outside the data folder: forgetting does not reach a backup.")
     partial = folder / f"{FILE_NAME}.part"
     assets = database.assets
     try:

@@ -1,6 +1,7 @@
 """What only the user can do: local files, controls, forgetting in bulk, import and export."""
 
 import json
+import math
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from memex.search.engine import having_every_word
 from memex.store import access, controls, items, listing, presence
 from memex.store.controls import Rule, RuleKind
 from memex.text.times import parse_duration, resolve_range
-from memex.vault import backup, shapes
+from memex.vault import backup, shapes, syncing
 from memex.vault.access_log import AccessLog
 from memex.vault.grants import Grant
 from memex.vault.results import Saved
@@ -169,7 +170,11 @@ class Owner:
     def import_file(
         self, path: Path, progress: Progress = _quiet, *, restore: bool = False
     ) -> ImportReport:
-        return files.import_file(self._gate, path, progress, restore=restore)
+        report = files.import_file(self._gate, path, progress, restore=restore)
+        # The pictures of the TypeScript Memex wait unpainted, and unseen, until they are read.
+        if report.counts.queued and not presence.find_daemon(self._data_dir):
+            syncing.read_now(self._gate, report.counts.queued, _quiet, math.inf, ["pictures"])
+        return report
 
     def has_new_original(self) -> bool:
         return bool(files.changed_originals(self._gate))

@@ -16,6 +16,7 @@ from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Report
 from memex.sources.snapshot import database_stamp
 from memex.store import index, meta
+from memex.store.progress import IMPORTS
 
 MAX_LINE_CHARS = 64_000_000
 MAX_ARRAY_BYTES = 512 << 20
@@ -136,6 +137,12 @@ def _entries(path: Path, file: io.BufferedReader) -> tuple[Iterator[_Entry], boo
     return _lines(_text_stream(file), size), False
 
 
+def _is_original(offer: Offer, value: object, in_its_file: bool) -> bool:
+    """A phone share is known by its id in any file, since it would otherwise expire."""
+    is_share = (offer.record.id or "").startswith("phone-")
+    return (in_its_file or is_share) and isinstance(value, dict) and "seen" not in value
+
+
 def _batches(path: Path, report: ImportReport, progress: Progress) -> Iterator[list[Offer]]:
     batch: list[Offer] = []
     chars, told = 0, 0.0
@@ -149,7 +156,7 @@ def _batches(path: Path, report: ImportReport, progress: Progress) -> Iterator[l
             except InvalidInput as error:
                 report.fail(place, error)
                 continue
-            if is_original and isinstance(value, dict) and "seen" not in value:
+            if _is_original(offer, value, is_original):
                 offer = original.translate(offer, path.parent / "media")
             batch.append(offer)
             chars += len(offer.record.content)
@@ -178,6 +185,9 @@ def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) ->
                     report.left_out[verdict] = report.left_out.get(verdict, 0) + 1
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    if report.counts.added:
+        with gate.database.write() as tx:
+            meta.add(tx.sql, IMPORTS, 1)
     more = report.counts.added >= _WORTH_MERGING
     while more:
         with gate.database.write() as tx:

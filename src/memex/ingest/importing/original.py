@@ -30,8 +30,6 @@ def leftovers(data_dir: Path) -> list[Path]:
 
 
 def is_original_log(path: Path) -> bool:
-    if not path.name.startswith("daemon.log"):
-        return True
     with suppress(OSError), path.open("rb") as file:
         head = file.read(40)
         return bool(head) and LOG_MARK.encode() not in head
@@ -93,11 +91,12 @@ def _pictures(paths: object, media: Path) -> list[bytes]:
 def translate(offer: Offer, media: Path) -> Offer:
     """Say in today's terms what the TypeScript Memex said with the shape of an id."""
     record = offer.record
-    if record.type == "note" and "noteId" not in record.metadata:
+    record_id = record.id or ""
+    if record.type == "note" and record_id.startswith("note-") and "noteId" not in record.metadata:
         # It kept every version of a note. They share a title, and the newest wins.
         record.metadata[CARRIED_OVER] = True
     is_page = record.type == "download" and record.url and not record.file_path
-    if is_page or (record.id or "").startswith("phone-"):
+    if is_page or record_id.startswith("phone-"):
         record.seen = [sighting._replace(via="shared") for sighting in record.seen]
     if is_page and (subtype := link_subtype(record.url or "")) != "link":
         record.subtype = subtype

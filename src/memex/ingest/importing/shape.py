@@ -27,6 +27,7 @@ from memex.text.times import parse_instant
 
 MAX_ID_CHARS = 500
 _MAX_DEPTH = 20
+_MAX_MARK = 1_000_000_000
 _USUAL_VIA: dict[ItemType, Via] = {
     "clipboard": "copied",
     "screenshot": "captured",
@@ -72,8 +73,9 @@ def _objects(source: Json, name: str) -> list[Json]:
 
 def _mark(source: Json) -> Mark:
     values = [source.get(name) for name in Mark._fields]
-    if values[0] is None or any(v is not None and not (type(v) is int and v >= 0) for v in values):
-        raise InvalidInput("a mark's offset, page and seconds must be whole numbers")
+    given = [values[0], *(value for value in values if value is not None)]
+    if not all(type(value) is int and 0 <= value <= _MAX_MARK for value in given):
+        raise InvalidInput(f"a mark's offset, page and seconds must be from 0 to {_MAX_MARK:,}")
     return Mark._make(values)
 
 

@@ -3,18 +3,20 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from memex import clock
 from memex.errors import HoldsSecrets, SourceError, SourceUnavailable
-from memex.ingest.file_offers import offer_file
+from memex.ingest.file_offers import hash_of, offer_file
 from memex.ingest.gate import Gate
 from memex.ingest.identity import path_name
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Advance, Report, reporting
 from memex.model import Sighting, Via
 from memex.sources.files import Folder, FoundFile, Listing, scan
-from memex.store import meta, names, progress
+from memex.sources.files.listing import size_in
+from memex.store import items, meta, names, progress
 from memex.store.database import Write
 from memex.store.jobs import BACKLOG
 from memex.store.progress import Cursor
@@ -45,6 +47,8 @@ class _Pass:
         self._report = report
         self._restore = restore
         self._source = _source_of(gate, folder)
+        # The stamps of files that are no longer where they were.
+        self._renamed: set[str] = set()
         with gate.database.read() as sql:
             self._is_first = progress.cursor(sql, self._source).stamp is None
             self._known = progress.versions(sql, self._source)
@@ -68,10 +72,12 @@ class _Pass:
         taken = old if more is None else old[:more]
         self._report.left = len(old) - len(taken)
         vanished = [] if listing.unsettled else [d for d in self._known if d not in present]
+        self._renamed = {self._known[digest] for digest in vanished}
         if self._is_first:
             self._begin(old[len(taken) :])
         # Oldest first, since the queue starts from its newest job.
         work = [(file, False) for file in taken[::-1]] + [(file, True) for file in new[::-1]]
+        work += [(file, True) for file in self._copies_of(new, present)]
         fresh = new[:_FRESH_FILES]
         unreadable = 0
         for start in range(0, len(work), _BATCH_FILES):
@@ -87,6 +93,23 @@ class _Pass:
             raise SourceError(
                 f"{unreadable} of its files cannot be opened: check their permissions."
             )
+
+    def _copies_of(
+        self, changed: Sequence[FoundFile], present: dict[bytes, FoundFile]
+    ) -> list[FoundFile]:
+        """Files that were one item with a file that is now edited, and so need their own."""
+        edited = [digest for digest in map(self._digest, changed) if digest in self._known]
+        with self._gate.database.read() as sql:
+            keys = filter(None, (names.look_up(sql, digest).item for digest in edited))
+            stored = [items.load(sql, key, chars=0, seen=0) for key in keys]
+        hashes = {item.metadata.get("sha256") for item in stored if item}
+        sizes = {size_in(self._known[digest].removeprefix(_PASSED_OVER)) for digest in edited}
+        copies = []
+        for digest, file in present.items():
+            if file.size in sizes and self._known.get(digest) == file.stamp:
+                with suppress(OSError), file.path.open("rb") as stream:
+                    copies += [file] if hash_of(stream) in hashes else []
+        return copies
 
     def _begin(self, passed_over: Sequence[FoundFile]) -> None:
         with self._gate.database.write() as tx:
@@ -112,7 +135,9 @@ class _Pass:
                 unreadable += not isinstance(error, FileNotFoundError)
                 continue
             else:
-                offer.arrived_at = file.arrived_at
+                # Renaming what came during a pause does not make it come anew.
+                is_renamed = file.stamp in self._renamed
+                offer.arrived_at = file.modified_at if is_renamed else file.arrived_at
                 if file not in fresh:
                     offer.priority = BACKLOG
                 offers.append(offer)

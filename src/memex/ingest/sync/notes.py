@@ -6,7 +6,7 @@ from memex.ingest.identity import note_name, title_name
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Advance, Report, absent, keep_health_of, reporting
 from memex.sources.notes import NoteChange, NoteSource
-from memex.store import items, names, progress
+from memex.store import items, meta, names, progress
 from memex.store.database import Database, Write
 from memex.store.progress import Cursor
 
@@ -52,6 +52,8 @@ def _sync_source(gate: Gate, notes: NoteSource, advance: Advance, restore: bool)
     with reporting(database, notes.name, "note") as report:
         stamp = notes.stamp()
         with database.read() as sql:
+            # An import may have brought an old copy of a note that is locked now.
+            stamp = stamp and f"{stamp}:{meta.get(sql, progress.IMPORTS)}"
             if stamp and stamp == progress.cursor(sql, source).stamp and not restore:
                 return report
             stored = progress.versions(sql, source)

@@ -79,6 +79,10 @@ def _describe(entry: _Entry, now: float) -> FoundFile:
     return FoundFile(Path(entry.path), stamp, status.st_size, modified_at, arrived_at)
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
 class Survey:
     """One walk through a folder: what is ready, what to watch, and when to look again."""
 

@@ -1,0 +1,155 @@
+import io
+import os
+import shutil
+import time
+
+import pytest
+from PIL import Image
+
+from memex.errors import NotFound
+from memex.ingest.sync import files
+from memex.ingest.sync.sources import SyncRequest
+from tests.support.documents import LINE_PITCH, MARGIN, pdf_bytes, text_image
+from tests.support.vaults import OTHER_TOKEN, TOKEN, everything, found, traces
+
+
+@pytest.fixture
+def sync(vault, downloads, runner):
+    """One pass over Downloads, with one worker for the whole test."""
+
+    def run(read=True, **request):
+        (report,) = vault.sources.sync(SyncRequest("download", **request), lambda count: None)
+        while read and runner.run_one():
+            pass
+        return report
+
+    run()
+    return run
+
+
+def test_a_file_through_its_life(vault, downloads, sync):
+    (path := downloads / "plan.txt").write_text("Zanzibarite")
+    assert sync().added == 1
+    (first,) = found(vault, "zanzibarite")
+
+    path.write_text("Second draft")
+    assert sync().updated == 1
+    assert not traces(vault, "zanzibarite")
+
+    renamed = path.rename(downloads / "final.txt")
+    sync()
+    shutil.copy(renamed, downloads / "final (1).txt")
+    sync()
+    (item,) = everything(vault)
+    assert (item.id, item.title, item.file_path) == (first.id, "final.txt", str(renamed))
+
+    for path in downloads.iterdir():
+        path.unlink()
+    sync()
+    renamed.write_text("Another file altogether")
+    sync()
+    assert [hit.id for hit in found(vault, "draft")] == [first.id]
+    assert len(everything(vault)) == 2
+
+
+def test_editing_one_of_two_copies_loses_neither_text(vault, downloads, sync):
+    (first := downloads / "form.txt").write_text("Blank template")
+    sync()
+    second = shutil.copy(first, downloads / "form copy.txt")
+    sync()
+    first.write_text("Filled in")
+    sync()
+    assert [item.file_path for item in found(vault, "filled")] == [str(first)]
+    assert [item.file_path for item in found(vault, "template")] == [str(second)]
+
+
+def test_a_forgotten_file_is_untouched_and_stays_out_until_it_is_added(vault, downloads, sync):
+    (path := downloads / "plan.txt").write_text("Zanzibarite")
+    sync()
+    vault.forget([found(vault, "zanzibarite")[0].id])
+    path = path.rename(downloads / "renamed.txt")
+    sync(more=None)
+    path.write_text(path.read_text() + ", edited")
+    sync(more=None)
+    assert everything(vault) == []
+    assert vault.owner.save_file(path).ok
+
+
+def test_what_arrives_during_a_pause_stays_out_even_when_renamed(vault, downloads, sync):
+    vault.owner.pause()
+    time.sleep(0.03)  # The file system's clock is coarser than ours.
+    (path := downloads / "private.txt").write_text("Zanzibarite")
+    vault.owner.resume()
+    assert sync(more=None).skipped == 1
+    time.sleep(0.03)
+    path.rename(downloads / "renamed.txt")
+    sync(more=None)
+    assert everything(vault) == []
+
+
+def test_the_first_start_takes_the_newest_and_more_can_be_asked_for(vault, downloads, monkeypatch):
+    monkeypatch.setattr(files, "FIRST_START_FILES", 3)
+    for number in range(8):
+        (path := downloads / f"{number}.txt").write_text(f"file {number}")
+        os.utime(path, (1e9 + number, 1e9 + number))
+    for more, names in ((0, "765"), (0, "765"), (2, "76543"), (None, "76543210")):
+        (report,) = vault.sources.sync(SyncRequest("download", more), lambda count: None)
+        assert "".join(item.title[0] for item in everything(vault)) == names
+        assert report.left == 8 - len(names)
+
+
+def test_a_bad_file_stays_findable_by_name_and_costs_no_other(vault, downloads):
+    (downloads / "broken.pdf").write_bytes(pdf_bytes(["text"])[:60])
+    (downloads / "hollow.txt").touch()
+    (downloads / "installer.bin").write_bytes(bytes(range(256)))
+    (downloads / "good.pdf").write_bytes(pdf_bytes(["First page", "Herons on the second"]))
+    (report,) = vault.sync("download")
+    assert (report.added, report.unreadable, report.queued) == (4, 2, [])
+    for name in ("broken", "hollow"):
+        (item,) = found(vault, name)
+        assert item.status == "failed"
+        assert item.reason
+    assert found(vault, "installer")
+    assert vault.search("herons").hits[0].passages[0].page == 2
+
+
+def test_stores_of_secrets_are_skipped_whole(vault, downloads, sync):
+    export = "name,url,username,password\nBank,https://bank.example,ana,zanzibarite\n"
+    (downloads / "export.csv").write_text(export)
+    (downloads / "wide.csv").write_text(export, encoding="utf-16")
+    (downloads / "prod.env").write_text("NAME=zanzibarite\n")
+    sync()
+    assert everything(vault) == []
+    assert sum(vault.stats()["skipped"].values()) == 3
+    assert not traces(vault, "zanzibarite")
+
+
+def test_files_whose_names_differ_only_in_a_secret_stay_apart(vault, downloads, sync):
+    for token, text in ((TOKEN, "herons"), (OTHER_TOKEN, "egrets")):
+        (downloads / f"log {token}.txt").write_text(text)
+        sync()
+    assert sorted(item.content for item in everything(vault)) == ["egrets", "herons"]
+    assert not traces(vault, TOKEN[4:])
+
+
+def test_a_folder_that_vanishes_is_a_gap_and_removes_nothing(vault, downloads, sync):
+    (downloads / "plan.txt").write_text("Herons")
+    sync(read=False)
+    shutil.rmtree(downloads)
+    assert sync(read=False).state == "failing"
+    assert "unreadable since" in vault.search("plan").gaps[0]
+    assert found(vault, "plan")
+
+
+def test_an_image_is_served_only_once_its_secrets_are_painted_out(vault, runner):
+    original = text_image(["Deploy notes for the heron cluster", "password = Tr0ub4dor-x91Kq"])
+    saved = vault.save_upload(original, "shot.png")
+    with pytest.raises(NotFound):
+        vault.picture(saved.id)
+    runner.run_one()
+    assert found(vault, "heron cluster")
+    assert not traces(vault, "Tr0ub4dor")
+    assert list(vault.assets.spool_dir.iterdir()) == []
+    secret = (220, MARGIN + LINE_PITCH + 6, 360, MARGIN + LINE_PITCH + 24)
+    before, after = (Image.open(io.BytesIO(png)) for png in (original, vault.picture(saved.id)))
+    assert len(after.crop(secret).getcolors()) == 1 < len(before.crop(secret).getcolors())
