@@ -74,7 +74,7 @@ class Guard:
         except VaultError:
             return _refuse(request, 503, "The vault cannot be read", "`memex doctor` says why.")
         if secret is None:
-            return _refuse(request, 401, "Your vault is locked", "This browser is not signed in.")
+            return _refuse(request, 401, "Sign in to Memex", "This browser is not signed in.")
         if path.startswith(API_PATH):
             if not _is_from_the_page(request):
                 return error_reply(403, "Only the Memex page itself may make this request.")

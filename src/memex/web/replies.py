@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 # Inline, since a browser that is not signed in gets none of the page's files.
 _STYLE = """
 :root { color-scheme: light dark; --soft: #6b6459; --card: #fffdf9; --line: #e4ddd0;
-  background: #f7f4ed; color: #211e19; font: 16px/1.55 system-ui, sans-serif }
+  background: #f7f4ed; color: #211e19; font: 16px/1.55 -apple-system, Inter, sans-serif }
 @media (prefers-color-scheme: dark) { :root { --soft: #a59e91; --card: #201e1b; --line: #35322c;
   background: #171614; color: #eee9df } }
 body { display: grid; place-content: center; min-height: 90vh; margin: 0 24px }

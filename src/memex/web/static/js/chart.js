@@ -43,7 +43,15 @@ export function chart(onPick) {
     const bars = dates.map((date, place) => bar(date, counts[place], most, onPick));
     bars.at(-1).tabIndex = 0;
     const ticks = [dateOf(dates[0]), dateOf(dates[Math.floor(span / 2)]), "Today"];
-    fill(element, el("div.bars", { onkeydown: moveAlong }, bars), el("figcaption", {}, ticks.map((tick) => el("span", {}, tick))));
+    fill(
+      element,
+      el("div.bars", { onkeydown: moveAlong }, bars),
+      el(
+        "figcaption",
+        {},
+        ticks.map((tick) => el("span", {}, tick)),
+      ),
+    );
     element.hidden = !most;
     choose(chosen);
   }

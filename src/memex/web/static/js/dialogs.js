@@ -24,13 +24,15 @@ export function toast(message, isError = false) {
 }
 
 /** Wraps a listener so that its failure is told to the user. */
-export const reporting = (action) => async (...values) => {
-  try {
-    await action(...values);
-  } catch (error) {
-    toast(error.message, true);
-  }
-};
+export const reporting =
+  (action) =>
+  async (...values) => {
+    try {
+      await action(...values);
+    } catch (error) {
+      toast(error.message, true);
+    }
+  };
 
 export function confirmForgetting(question, labels, count, cancel = "Cancel") {
   const dialog = showDialog(
@@ -46,7 +48,11 @@ export function confirmForgetting(question, labels, count, cancel = "Cancel") {
         labels.slice(0, 5).map((label) => el("li", { dir: "auto" }, label)),
         count > 5 && el("li.soft", {}, `and ${(count - 5).toLocaleString()} more`),
       ),
-      el("p.soft", {}, "This erases Memex's copy and cannot be undone. Your original files and notes stay where they are."),
+      el(
+        "p.soft",
+        {},
+        "This erases Memex's copy and cannot be undone. Your original files and notes stay where they are.",
+      ),
       el(
         "div.actions",
         {},

@@ -18,7 +18,12 @@ const KINDS = {
 
 const options = Object.entries(KINDS).map(([value, [name]]) => el("option", { value }, name));
 const kind = el("select", { "aria-label": "Kind of rule", onchange: showExample }, options);
-const value = el("input", { "aria-label": "What to exclude", required: true, autocomplete: "off", spellcheck: "false" });
+const value = el("input", {
+  "aria-label": "What to exclude",
+  required: true,
+  autocomplete: "off",
+  spellcheck: "false",
+});
 const submit = el("button.button", {}, "Exclude");
 
 function showExample() {
@@ -32,9 +37,11 @@ async function add(event) {
   const { rule, matches, examples } = await added.finally(() => (submit.disabled = false));
   value.value = "";
   await refreshStatus();
-  if (rule.kind === "pattern") return toast("That now counts as a secret, and stored items have been checked for it.");
+  if (rule.kind === "pattern")
+    return toast("That now counts as a secret, and stored items have been checked for it.");
   const question = `Excluded. Also forget the ${counted(matches, "item")} already stored?`;
-  if (!matches || !(await confirmForgetting(question, examples, matches, "Keep"))) return toast("Excluded from now on.");
+  if (!matches || !(await confirmForgetting(question, examples, matches, "Keep")))
+    return toast("Excluded from now on.");
   toast((await post("rules/forget", rule)).message);
   return refreshStatus();
 }
@@ -44,7 +51,11 @@ function ruleLine(rule) {
     await post("rules/remove", rule);
     await refreshStatus();
   });
-  const remove = el("button.tool", { "aria-label": `Remove the rule for ${rule.value}`, onclick }, icon("close"));
+  const remove = el(
+    "button.tool",
+    { "aria-label": `Remove the rule for ${rule.value}`, onclick },
+    icon("close"),
+  );
   return line(el("span.tag", {}, KINDS[rule.kind][0]), rule.value, "", remove);
 }
 
@@ -53,4 +64,9 @@ const form = el("form.rule", { onsubmit: reporting(add) }, kind, value, submit);
 showExample();
 
 export const exclusions = (rules) =>
-  card("Exclusions", "These never enter the vault. A secret pattern is redacted wherever it appears.", form, el("ul", {}, rules.map(ruleLine)));
+  card(
+    "Exclusions",
+    "These never enter the vault. A secret pattern is redacted wherever it appears.",
+    form,
+    el("ul", {}, rules.map(ruleLine)),
+  );

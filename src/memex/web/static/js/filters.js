@@ -22,9 +22,10 @@ function chip([type, name]) {
 }
 
 /** A day in the browser's zone, as the instant at which it starts or ends. */
-const edge = (day, time) => (day && Date.parse(`${day}T${time}`) ? new Date(`${day}T${time}`).toISOString() : "");
+const edge = (day, time) =>
+  day && Date.parse(`${day}T${time}`) ? new Date(`${day}T${time}`).toISOString() : "";
 
-export function filters(onChange) {
+export function filters(onChange, extraControl) {
   const query = el("input", {
     type: "search",
     placeholder: "Search what you read, copied and saved",
@@ -37,13 +38,24 @@ export function filters(onChange) {
   const options = [...Object.keys(PERIODS), CUSTOM].map((name) => el("option", {}, name));
   const period = el("select", { "aria-label": "Period" }, options);
   const [first, last] = [0, 1].map(() => el("input", { type: "date", max: "9999-12-31" }));
-  const dates = el("div.dates", { hidden: true }, el("label", {}, "From", first), el("label", {}, "To", last));
+  const dates = el(
+    "div.dates",
+    { hidden: true },
+    el("label", {}, "From", first),
+    el("label", {}, "To", last),
+  );
   const chips = Object.entries({ all: "All", ...TYPES }).map(chip);
   const form = el(
     "form.filters",
     { role: "search", autocomplete: "off" },
     el("label.search", {}, icon("search"), query, el("kbd", { "aria-hidden": "true" }, "/")),
-    el("div.narrowing", {}, el("div.chips", { role: "radiogroup", "aria-label": "Type" }, chips), period),
+    el(
+      "div.narrowing",
+      {},
+      el("div.chips", { role: "radiogroup", "aria-label": "Type" }, chips),
+      period,
+      extraControl,
+    ),
     dates,
   );
   let timer;
@@ -60,7 +72,8 @@ export function filters(onChange) {
     changed();
   }
 
-  const days = () => PERIODS[period.value]?.map((count) => dayOf(daysAgo(count))) ?? [first.value, last.value];
+  const days = () =>
+    PERIODS[period.value]?.map((count) => dayOf(daysAgo(count))) ?? [first.value, last.value];
 
   form.addEventListener("input", ({ target }) => changed(target === query ? TYPING_MS : 0));
   form.addEventListener("submit", (event) => event.preventDefault());
@@ -75,7 +88,8 @@ export function filters(onChange) {
       after: edge(days()[0], "00:00:00"),
       before: edge(days()[1], "23:59:59.999"),
     }),
-    toggleDay: (day) => (days().join() === `${day},${day}` ? setPeriod("Any time", []) : setPeriod(CUSTOM, [day, day])),
+    toggleDay: (day) =>
+      days().join() === `${day},${day}` ? setPeriod("Any time", []) : setPeriod(CUSTOM, [day, day]),
     widen() {
       form.elements.type.value = "all";
       setPeriod("Any time", []);

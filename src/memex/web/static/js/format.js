@@ -12,9 +12,16 @@ const KINDS = { clipboard: "Clip", screenshot: "Screenshot", note: "Note", histo
 const SUBTYPES = { pdf: "PDF", text: "Text file" };
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const kindOf = ({ type, subtype }) => KINDS[type] ?? SUBTYPES[subtype] ?? capitalised(subtype);
-export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
-export const howSeen = ({ via, origin }) => capitalised(via) + (origin ? ` · ${origin}` : "");
+export const kindOf = ({ type, subtype }) =>
+  KINDS[type] ?? SUBTYPES[subtype] ?? capitalised(subtype);
+export const counted = (count, noun) =>
+  `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const howOften = (count) => ["once", "twice"][count - 1] ?? counted(count, "time");
+
+export function howSeen({ via, origin }) {
+  const preposition = ["shared", "downloaded"].includes(via) ? "from" : "in";
+  return origin ? `${capitalised(via)} ${preposition} ${origin}` : capitalised(via);
+}
 
 export const timeOf = (at) => new Date(at).toLocaleTimeString([], { timeStyle: "short" });
 
@@ -40,6 +47,7 @@ function nearDay(at) {
   return ["Today", "Yesterday"].find((_, count) => dayOf(at) === dayOf(daysAgo(count)));
 }
 
-export const dayName = (at) => nearDay(at) ?? new Date(at).toLocaleDateString([], { weekday: "long" });
+export const dayName = (at) =>
+  nearDay(at) ?? new Date(at).toLocaleDateString([], { weekday: "long" });
 export const shortDay = (at) => nearDay(at) ?? dateOf(at);
 export const momentOf = (at) => `${shortDay(at)}, ${timeOf(at)}`;

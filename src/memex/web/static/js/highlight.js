@@ -4,9 +4,11 @@ import { el } from "./dom.js";
 
 const IN_WORD = /[\p{L}\p{N}]/u;
 // These scripts put no spaces between words, so a match may begin and end anywhere.
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]/u;
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]/u;
 
-const fold = (letter) => letter.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase().toLowerCase();
+const fold = (letter) =>
+  letter.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase().toLowerCase();
 const joins = (a = "", b = "") => [a, b].every((c) => IN_WORD.test(c) && !UNSPACED.test(c));
 
 /** The folded text, and for each place in it the place in the original. */

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { reporting, showDialog, toast } from "./dialogs.js";
 import { button, el, fill, webAddress } from "./dom.js";
 import { forget } from "./forget.js";
-import { capitalised, counted, howSeen, kindOf, momentOf } from "./format.js";
+import { capitalised, counted, howOften, howSeen, kindOf, momentOf } from "./format.js";
 import { highlighted } from "./highlight.js";
 import { icon } from "./icons.js";
 import { notice, typeBadge } from "./parts.js";
@@ -14,7 +14,11 @@ import { picture } from "./pictures.js";
 const DEEP = 3000;
 const LEAD = 400;
 const STEP_BACK = 20_000;
-const UNREAD = { pending: "Still to be read", partial: "Not read in full", failed: "Could not be read" };
+const UNREAD = {
+  pending: "Still to be read",
+  partial: "Not read in full",
+  failed: "Could not be read",
+};
 
 function textOf(item, start, words) {
   let end = item.end;
@@ -48,7 +52,7 @@ function textOf(item, start, words) {
 
 async function copyText(item) {
   let text = "";
-  for (let offset = 0, length = 1; offset < length; ) {
+  for (let offset = 0, length = 1; offset < length;) {
     const part = await get("item", { id: item.id, offset });
     text += part.content;
     [offset, length] = [part.end, part.length];
@@ -59,22 +63,35 @@ async function copyText(item) {
 
 function sightings({ seen, timesSeen }) {
   return [
-    el("h3", {}, `Seen ${timesSeen === 1 ? "once" : counted(timesSeen, "time")}`),
+    el("h3", {}, `Seen ${howOften(timesSeen)}`),
     el(
       "ol.trail",
       {},
-      seen.map((one) => el("li", {}, el("bdi", {}, howSeen(one)), el("time.soft", {}, momentOf(one.at)))),
-      timesSeen > seen.length && el("li.soft", {}, `and ${(timesSeen - seen.length).toLocaleString()} earlier`),
+      seen.map((one) =>
+        el("li", {}, el("bdi", {}, howSeen(one)), el("time.soft", {}, momentOf(one.at))),
+      ),
+      timesSeen > seen.length &&
+        el("li.soft", {}, `and ${(timesSeen - seen.length).toLocaleString()} earlier`),
     ),
   ];
 }
 
 function details({ id, filePath, metadata }) {
-  const facts = { Address: metadata.sourceUrl, File: filePath, Author: metadata.author, Folder: metadata.folder, ID: id };
+  const facts = {
+    Address: metadata.sourceUrl,
+    File: filePath,
+    Author: metadata.author,
+    Folder: metadata.folder,
+    ID: id,
+  };
   const known = Object.entries(facts).filter(([, value]) => typeof value === "string");
   return [
     el("h3", {}, "Details"),
-    el("dl.facts", {}, known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])),
+    el(
+      "dl.facts",
+      {},
+      known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+    ),
   ];
 }
 
@@ -85,8 +102,19 @@ function actions(item, label) {
     "div.actions",
     {},
     address && el("a.button", outside, icon("open"), "Open link"),
-    item.length > 0 && button(".button", reporting(() => copyText(item)), icon("copy"), "Copy text"),
-    button(".button.danger", reporting(() => forget([{ id: item.id, label }])), icon("trash"), "Forget"),
+    item.length > 0 &&
+      button(
+        ".button",
+        reporting(() => copyText(item)),
+        icon("copy"),
+        "Copy text",
+      ),
+    button(
+      ".button.danger",
+      reporting(() => forget([{ id: item.id, label }])),
+      icon("trash"),
+      "Forget",
+    ),
   );
 }
 
@@ -96,7 +124,11 @@ export const openItem = reporting(async ({ id, label, words = [], passages = [] 
   const item = await get("item", { id, offset: start });
   if (document.querySelector("dialog.drawer")) return;
   const { title } = item.metadata;
-  const close = el("button.tool", { "aria-label": "Close", onclick: () => drawer.close() }, icon("close"));
+  const close = el(
+    "button.tool",
+    { "aria-label": "Close", onclick: () => drawer.close() },
+    icon("close"),
+  );
   const drawer = showDialog(
     ".drawer",
     label,
@@ -106,8 +138,11 @@ export const openItem = reporting(async ({ id, label, words = [], passages = [] 
       el("header", {}, typeBadge(item.type), el("span.soft", {}, kindOf(item)), close),
       title && el("h2", { dir: "auto" }, highlighted(title, words)),
       actions(item, label),
-      item.status in UNREAD && notice(UNREAD[item.status] + (item.reason ? `. ${capitalised(item.reason)}` : ".")),
-      Array.from({ length: item.pictures }, (_, number) => picture(".whole", label, { id, number })),
+      item.status in UNREAD &&
+        notice(UNREAD[item.status] + (item.reason ? `. ${capitalised(item.reason)}` : ".")),
+      Array.from({ length: item.pictures }, (_, number) =>
+        picture(".whole", label, { id, number }),
+      ),
       item.summary && el("p.summary", { dir: "auto" }, item.summary),
       textOf(item, start, words),
       sightings(item),

@@ -14,10 +14,25 @@ const SHORTCUTS = [
 ];
 
 export function showShortcuts() {
-  const lines = SHORTCUTS.map(([keys, effect]) => [el("dt", {}, keys.map((key) => el("kbd", {}, key))), el("dd", {}, effect)]);
-  const close = el("div.actions", {}, button(".button", () => dialog.close(), "Close"));
+  const lines = SHORTCUTS.map(([keys, effect]) => [
+    el(
+      "dt",
+      {},
+      keys.map((key) => el("kbd", {}, key)),
+    ),
+    el("dd", {}, effect),
+  ]);
+  const close = el(
+    "div.actions",
+    {},
+    button(".button", () => dialog.close(), "Close"),
+  );
   const title = "Keyboard shortcuts";
-  const dialog = showDialog(".question", title, el("div.sheet", {}, el("h2", {}, title), el("dl.facts", {}, lines), close));
+  const dialog = showDialog(
+    ".question",
+    title,
+    el("div.sheet", {}, el("h2", {}, title), el("dl.facts", {}, lines), close),
+  );
 }
 
 const focusedRow = () => document.activeElement.closest(".row");
@@ -59,7 +74,14 @@ function actionFor({ key, target }) {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.isComposing ||
+    document.querySelector("dialog[open]")
+  )
+    return;
   const action = actionFor(event);
   if (!action) return;
   event.preventDefault();

@@ -16,25 +16,45 @@ const rows = new Map();
 const list = el("div.list");
 const summary = el("div.outcome", { role: "status" });
 const more = button(".button.more", () => load(true), "Show more");
+const refresh = button(".button.refresh", showNewest, "The vault has changed. Refresh");
 const activity = chart((day) => form.toggleDay(day));
 let pending = null;
 let fetched = 0;
+let lastAnswer = null;
+let expectsChange = false;
 
-export const form = filters(() => load());
 export const picked = selection(list, rows);
+export const form = filters(() => load(), button(".button", picked.begin, "Select"));
 
 function nothingFound({ q, type, after, before }) {
   if (type !== "all" || after || before) {
     const widen = button(".button", form.widen, "Clear the filters");
-    return emptyState("search", "Nothing with these filters", "It may be of another type, or from another day.", widen);
+    return emptyState(
+      "search",
+      "Nothing with these filters",
+      "It may be of another type, or from another day.",
+      widen,
+    );
   }
-  if (q) return emptyState("search", "Nothing matches", "Try fewer words, or ones that the item itself would use.");
+  if (q)
+    return emptyState(
+      "search",
+      "Nothing matches",
+      "Try fewer words, or ones that the item itself would use.",
+    );
   const advice = "Copy some text, take a screenshot or run `memex add`, and it appears here.";
-  return emptyState("clipboard", "Nothing here yet", advice, el("a.button", { href: "#sources" }, "Check the sources"));
+  return emptyState(
+    "clipboard",
+    "Nothing here yet",
+    advice,
+    el("a.button", { href: "#sources" }, "Check the sources"),
+  );
 }
 
 function describe(asked, { gaps, corrections, more: hasMore }) {
-  const corrected = Object.entries(corrections).map(([typed, used]) => ` · “${typed}” read as “${used}”`);
+  const corrected = Object.entries(corrections).map(
+    ([typed, used]) => ` · “${typed}” read as “${used}”`,
+  );
   const count = hasMore ? `The best ${rows.size} results` : counted(rows.size, "result");
   fill(
     summary,
@@ -49,7 +69,7 @@ function empty() {
   fill(list);
   dropUnusedPictures();
   picked.update();
-  more.hidden = true;
+  more.hidden = refresh.hidden = true;
 }
 
 async function load(appending = false) {
@@ -71,14 +91,27 @@ async function load(appending = false) {
     element.classList.toggle("searching", Boolean(asked.q));
     appendRows(list, fresh, Boolean(asked.q));
     more.hidden = !answer.more;
-    describe(asked, answer);
+    describe(asked, (lastAnswer = answer));
   } catch (error) {
     if (request.signal.aborted) return;
     if (!appending) empty();
-    fill(summary, emptyState("warning", "That did not work", error.message, button(".button", () => load(), "Try again")));
+    fill(
+      summary,
+      emptyState(
+        "warning",
+        "That did not work",
+        error.message,
+        button(".button", () => load(), "Try again"),
+      ),
+    );
   }
   pending = null;
   list.removeAttribute("aria-busy");
+}
+
+function showNewest() {
+  scrollTo(0, 0);
+  load();
 }
 
 const drawActivity = reporting(async () => activity.draw(await get("activity")));
@@ -90,31 +123,47 @@ function removeRows({ detail: ids }) {
   all.filter((row) => gone.has(row.dataset.id)).forEach((row) => row.remove());
   list.querySelectorAll("section:not(:has(.row))").forEach((day) => day.remove());
   fetched -= gone.size;
+  expectsChange = element.isConnected;
   picked.update();
   const left = [...list.querySelectorAll(".opener")];
   if (gone.size) (left[place] ?? left.at(-1))?.focus();
-  if (rows.size) describe(form.values(), { gaps: [], corrections: {}, more: !more.hidden });
+  if (rows.size) describe(form.values(), lastAnswer);
   else load();
 }
 
 /** Reloading must not take away the user's place, selection or focus. */
 const isInUse = () =>
-  scrollY > 0 || !picked.bar.hidden || list.contains(document.activeElement) || document.querySelector("dialog");
+  scrollY > 0 ||
+  !picked.bar.hidden ||
+  list.contains(document.activeElement) ||
+  document.querySelector("dialog");
 
-const contents = (status) => JSON.stringify([status?.total, status?.bySource, status?.gaps, status?.offline]);
+const contents = (status) =>
+  JSON.stringify([status?.total, status?.bySource, status?.gaps, status?.offline]);
 
 onStatus((status, previous) => {
-  if (status.offline || !previous || !element.isConnected || contents(status) === contents(previous)) return;
+  if (
+    status.offline ||
+    !previous ||
+    !element.isConnected ||
+    contents(status) === contents(previous)
+  )
+    return;
   drawActivity();
   if (!isInUse()) load();
+  else if (!expectsChange) refresh.hidden = false;
+  expectsChange = false;
 });
 addEventListener("forgot", removeRows);
-new IntersectionObserver(([entry]) => entry.isIntersecting && load(true), { rootMargin: "300px" }).observe(more);
+new IntersectionObserver(([entry]) => entry.isIntersecting && load(true), {
+  rootMargin: "300px",
+}).observe(more);
 
-more.hidden = true;
-const element = el("div.library", {}, el("h1.unseen", {}, "Vault"), form.form, activity.element, summary, list, more, picked.bar);
+const parts = [form.form, refresh, activity.element, summary, list, more, picked.bar];
+const element = el("div.library", {}, el("h1.unseen", {}, "Vault"), parts);
 
 export function library() {
+  empty();
   load();
   drawActivity();
   return element;

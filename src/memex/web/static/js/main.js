@@ -1,5 +1,4 @@
 import { keepNewToken } from "./api.js";
-import { start } from "./views.js";
 
 if (keepNewToken()) location.replace("/");
-else start();
+else (await import("./views.js")).start();

@@ -5,7 +5,8 @@ import { icon } from "./icons.js";
 
 export const typeBadge = (type) => el("span.badge", { "data-type": type }, icon(type));
 
-export const notice = (message) => el("p.notice", {}, icon("warning"), el("span", {}, prose(message)));
+export const notice = (message) =>
+  el("p.notice", {}, icon("warning"), el("span", {}, prose(message)));
 
 export const emptyState = (iconName, title, advice, action = null) =>
   el("div.empty", {}, icon(iconName), el("h2", {}, title), el("p", {}, prose(advice)), action);
@@ -14,8 +15,20 @@ export const pageHeading = (title, lead) =>
   el("header.heading", {}, el("h1", {}, title), el("p.soft", {}, lead));
 
 export const card = (title, lead, ...children) =>
-  el("section.card", { "aria-label": title }, el("h2", {}, title), lead && el("p.soft", {}, prose(lead)), children);
+  el(
+    "section.card",
+    { "aria-label": title },
+    el("h2", {}, title),
+    lead && el("p.soft", {}, prose(lead)),
+    children,
+  );
 
 /** A line of a card: an icon or badge, a name over its detail, and something at the far end. */
 export const line = (first, name, detail, last = null) =>
-  el("li.line", {}, first, el("div", {}, el("bdi", {}, name), detail && el("p.soft", {}, detail)), last);
+  el(
+    "li.line",
+    {},
+    first,
+    el("div", {}, el("bdi", {}, name), detail && el("p.soft", {}, detail)),
+    last,
+  );

@@ -5,7 +5,8 @@ import { el } from "./dom.js";
 
 const waiting = new Map();
 const observer = new IntersectionObserver(
-  (entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => load(target)),
+  (entries) =>
+    entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => load(target)),
   { rootMargin: "400px" },
 );
 

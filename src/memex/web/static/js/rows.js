@@ -1,7 +1,7 @@
 // The list's rows: ranked for a search, and under a heading for each day otherwise.
 
 import { button, el, webAddress } from "./dom.js";
-import { dateOf, dayName, dayOf, howSeen, kindOf, shortDay, timeOf } from "./format.js";
+import { dateOf, dayName, dayOf, howOften, howSeen, kindOf, shortDay, timeOf } from "./format.js";
 import { highlighted } from "./highlight.js";
 import { openItem } from "./item.js";
 import { typeBadge } from "./parts.js";
@@ -11,11 +11,21 @@ const FLAGS = { pending: "Being read", partial: "Partly read", failed: "Unreadab
 
 function passage(row, { text, place }) {
   const classes = row.title ? ".passage" : ".passage.alone";
-  return el(`span${classes}`, { dir: "auto" }, place && el("span.tag", {}, place), highlighted(text, row.words));
+  return el(
+    `span${classes}`,
+    { dir: "auto" },
+    place && el("span.tag", {}, place),
+    highlighted(text, row.words),
+  );
 }
 
 function facts(row) {
-  const parts = [kindOf(row), webAddress(row.url)?.host, howSeen(row.seen), row.timesSeen > 1 && `seen ${row.timesSeen} times`];
+  const parts = [
+    kindOf(row),
+    webAddress(row.url)?.host,
+    howSeen(row.seen),
+    row.timesSeen > 1 && `seen ${howOften(row.timesSeen)}`,
+  ];
   return el(
     "span.meta",
     {},
@@ -39,7 +49,12 @@ function rowOf(row, isRanked) {
     "li.row",
     { "data-id": row.id },
     el("time", { datetime: row.seen.at }, (isRanked ? shortDay : timeOf)(row.seen.at)),
-    el("label.pick", {}, el("input", { type: "checkbox", "aria-label": `Select ${row.label}` }), typeBadge(row.type)),
+    el(
+      "label.pick",
+      {},
+      el("input", { type: "checkbox", "aria-label": `Select ${row.label}` }),
+      typeBadge(row.type),
+    ),
     button(".opener", () => openItem(row), words, thumbnail),
   );
 }
@@ -51,7 +66,9 @@ export function appendRows(list, rows, isRanked) {
   for (const row of rows) {
     const day = isRanked ? "any" : dayOf(row.seen.at);
     if (list.lastChild?.dataset.day !== day) {
-      list.append(el("section", { "data-day": day }, !isRanked && dayHeading(row.seen.at), el("ol")));
+      list.append(
+        el("section", { "data-day": day }, !isRanked && dayHeading(row.seen.at), el("ol")),
+      );
     }
     list.lastChild.lastChild.append(rowOf(row, isRanked));
   }

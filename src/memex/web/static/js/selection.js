@@ -9,13 +9,17 @@ import { icon } from "./icons.js";
 export function selection(list, rows) {
   const boxes = () => [...list.querySelectorAll(".pick input")];
   const rowOf = (element) => rows.get(element.closest(".row")?.dataset.id);
-  const chosen = () => boxes().filter((box) => box.checked).map(rowOf);
+  const chosen = () =>
+    boxes()
+      .filter((box) => box.checked)
+      .map(rowOf);
   const count = el("strong", { role: "status" });
   let lastTicked = null;
 
   function update() {
     const size = chosen().length;
     bar.hidden = !size;
+    forgetButton.disabled = !size;
     fill(count, `${size.toLocaleString()} selected`);
   }
 
@@ -41,13 +45,21 @@ export function selection(list, rows) {
     update();
   });
 
+  const forgetButton = button(".button.solid", forgetChosen, icon("trash"), "Forget");
   const bar = el(
     "div.selection",
     { hidden: true, role: "toolbar", "aria-label": "Selection" },
     count,
     button(".plain", () => setAll(true), "All shown"),
-    button(".plain", () => setAll(false), "None"),
-    button(".button.solid", forgetChosen, icon("trash"), "Forget"),
+    button(".plain", () => setAll(false), "Cancel"),
+    forgetButton,
   );
-  return { bar, update, forgetChosen, clear: () => setAll(false) };
+
+  /** Shows the tick boxes, for those who have no pointer to find them with. */
+  function begin() {
+    update();
+    bar.hidden = false;
+  }
+
+  return { bar, begin, update, forgetChosen, clear: () => setAll(false) };
 }

@@ -8,9 +8,16 @@ import { notice } from "./parts.js";
 import { pauseButton, pausedUntil, resumeButton } from "./pause.js";
 import { onStatus } from "./status.js";
 
-const PLACES = { vault: ["Vault", "search"], sources: ["Sources", "pulse"], privacy: ["Privacy", "shield"], clients: ["Clients", "chat"] };
+const PLACES = {
+  vault: ["Vault", "search"],
+  sources: ["Sources", "pulse"],
+  privacy: ["Privacy", "shield"],
+  clients: ["Clients", "chat"],
+};
 
-const links = Object.entries(PLACES).map(([place, [name, iconName]]) => el("a", { href: `#${place}` }, icon(iconName), name));
+const links = Object.entries(PLACES).map(([place, [name, iconName]]) =>
+  el("a", { href: `#${place}` }, icon(iconName), name),
+);
 const capture = el("div.capture", { role: "group", "aria-label": "Capture" });
 const banner = el("div.banner");
 export const view = el("div");
@@ -21,22 +28,39 @@ function captureState(status) {
   if (status.paused) return ["paused", "Paused", pausedUntil(status.paused), resumeButton()];
   const count = (state) => status.sources.filter((source) => source.state === state).length;
   const held = counted(status.total, "item");
-  if (status.isDemo) return ["off", "Demo vault", `${counted(status.total, "invented item")}. Nothing is captured.`];
-  if (count("failing")) return ["failing", `${counted(count("failing"), "source")} failing`, held, pauseButton("Pause")];
-  if (Object.keys(status.daemon.trouble ?? {}).length) return ["failing", "Needs attention", "See Sources", pauseButton("Pause")];
-  return count("ok") ? ["ok", "Capturing", held, pauseButton("Pause")] : ["off", "No source is on", held];
+  if (status.isDemo)
+    return ["off", "Demo vault", `${counted(status.total, "invented item")}. Nothing is captured.`];
+  if (count("failing"))
+    return [
+      "failing",
+      `${counted(count("failing"), "source")} failing`,
+      held,
+      pauseButton("Pause"),
+    ];
+  if (Object.keys(status.daemon.trouble ?? {}).length)
+    return ["failing", "Needs attention", "See Sources", pauseButton("Pause")];
+  return count("ok")
+    ? ["ok", "Capturing", held, pauseButton("Pause")]
+    : ["off", "No source is on", held];
 }
 
 onStatus((status) => {
   const [state, name, detail, control] = captureState(status);
   const hadFocus = capture.contains(document.activeElement);
-  fill(capture, el("a.state", { href: "#sources", "data-state": state }, name), el("p.soft", {}, detail), control);
+  fill(
+    capture,
+    el("a.state", { href: "#sources", "data-state": state }, name),
+    el("p.soft", {}, detail),
+    control,
+  );
   if (hadFocus) control?.focus();
   fill(banner, status.offline && notice(status.offline));
 });
 
 export function markPlace(place) {
-  links.forEach((link) => link.setAttribute("aria-current", link.hash === `#${place}` ? "page" : "false"));
+  links.forEach((link) =>
+    link.setAttribute("aria-current", link.hash === `#${place}` ? "page" : "false"),
+  );
 }
 
 export const shell = () => [

@@ -4,7 +4,12 @@ import { el, prose } from "./dom.js";
 import { momentOf, TYPES } from "./format.js";
 import { card, line, notice, pageHeading, typeBadge } from "./parts.js";
 
-const STATES = { ok: "Working", failing: "Failing", unavailable: "Not on this computer", off: "Off" };
+const STATES = {
+  ok: "Working",
+  failing: "Failing",
+  unavailable: "Not on this computer",
+  off: "Off",
+};
 
 function source({ name, type, state, message, since, lastSuccess }) {
   const times = [
@@ -12,15 +17,29 @@ function source({ name, type, state, message, since, lastSuccess }) {
     lastSuccess && `Last read: ${momentOf(lastSuccess)}.`,
   ];
   const detail = prose([message, ...times].filter(Boolean).join(" "));
-  return line(typeBadge(type), name, detail, el("span.state", { "data-state": state }, STATES[state]));
+  return line(
+    typeBadge(type),
+    name,
+    detail,
+    el("span.state", { "data-state": state }, STATES[state]),
+  );
 }
 
 const tile = (type, count) =>
-  el("li", { "data-type": type }, el("strong", {}, count.toLocaleString()), el("span.soft", {}, TYPES[type]));
+  el(
+    "li",
+    { "data-type": type },
+    el("strong", {}, count.toLocaleString()),
+    el("span.soft", {}, TYPES[type]),
+  );
 
 export function sources(status) {
-  const troubles = Object.entries(status.daemon.trouble ?? {}).map(([part, cause]) => `${part}: ${cause}`);
-  const failingFirst = [...status.sources].sort((a, b) => (b.state === "failing") - (a.state === "failing"));
+  const troubles = Object.entries(status.daemon.trouble ?? {}).map(
+    ([part, cause]) => `${part}: ${cause}`,
+  );
+  const failingFirst = [...status.sources].sort(
+    (a, b) => (b.state === "failing") - (a.state === "failing"),
+  );
   const facts = {
     Folder: status.dataDir,
     Size: `${(status.bytes / 1e6).toFixed(1)} MB, besides pictures`,
@@ -30,12 +49,26 @@ export function sources(status) {
   return [
     pageHeading("Sources", "Where the vault's items come from, and whether each is being read."),
     troubles.map(notice),
-    el("ul.tiles", {}, Object.keys(TYPES).map((type) => tile(type, status.byType[type]))),
+    el(
+      "ul.tiles",
+      {},
+      Object.keys(TYPES).map((type) => tile(type, status.byType[type])),
+    ),
     card(
       "Health",
-      status.sources.length ? "For any fault, `memex doctor` gives the cause and the fix." : "No source has run yet.",
+      status.sources.length
+        ? "For any fault, `memex doctor` gives the cause and the fix."
+        : "No source has run yet.",
       el("ul", {}, failingFirst.map(source)),
     ),
-    card("Storage", "", el("dl.facts", {}, Object.entries(facts).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]))),
+    card(
+      "Storage",
+      "",
+      el(
+        "dl.facts",
+        {},
+        Object.entries(facts).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+      ),
+    ),
   ];
 }
