@@ -2,6 +2,7 @@ import pytest
 
 from memex import clock
 from memex.settings import load_settings
+from memex.sources.history import visits
 from memex.vault import Vault, shapes
 from tests.support.history import MORNING, ChromiumHistory, FirefoxHistory
 from tests.support.notes import NOTES_FOLDER, NotesDatabase
@@ -163,3 +164,22 @@ def test_a_markdown_folder_is_notes_too(vault, tmp_path):
         path.unlink()
         assert counts(markdown, "note") == (0, 0, 1, 0)
     assert not traces(vault, "zanzibarite")
+
+
+def test_a_source_with_no_news_still_shows_a_recent_success(vault, monkeypatch):
+    vault.sync("history")
+    stamp = vault.database.change_stamp()
+    vault.sync("history")
+    assert vault.database.change_stamp() == stamp
+    later = clock.now() + 2 * clock.HOUR
+    monkeypatch.setattr(clock, "now", lambda: later)
+    vault.sync("history")
+    assert vault.status()["sources"][0]["lastSuccess"] == clock.to_iso(later)
+
+
+def test_a_page_counts_once_however_many_batches_have_it(vault, chrome, monkeypatch):
+    monkeypatch.setattr(visits, "BATCH_VISITS", 2)
+    for number in range(5):
+        chrome.visit(PAGE, "Herons", MORNING + number)
+    assert counts(vault, "history") == (1, 0, 0, 0)
+    assert everything(vault)[0].times_seen == 5

@@ -146,3 +146,9 @@ def test_status_points_out_leftovers_and_only_a_full_purge_removes_them(vault):
     vault.owner.purge()
     assert vault.status()["leftovers"] == []
     assert not traces(vault, "zanzibarite")
+
+
+def test_a_table_without_the_optional_columns_is_read(vault, old):
+    old.add("clipboard-1", "clipboard", "Herons")
+    old.db.execute("ALTER TABLE assets DROP summary; ALTER TABLE assets DROP metadata")
+    assert vault.owner.import_file(old.path).counts.added == 1

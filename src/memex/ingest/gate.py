@@ -3,8 +3,9 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import lru_cache
+from operator import attrgetter
 
 from memex.ingest.identity import is_page
 from memex.ingest.intake import Cleared, Intake
@@ -21,6 +22,8 @@ from memex.store.database import Database, Write
 
 log = logging.getLogger(__name__)
 _filter_for = lru_cache(maxsize=1)(SecretFilter)
+# For copying a record several times faster than `replace` does.
+_fields_of = attrgetter(*(field.name for field in fields(Record)))
 
 
 def _as_link(record: Record, arrival: Arrival) -> Record:
@@ -106,7 +109,7 @@ class Gate:
         return [self._check(offer, arrival, secrets) for offer in offers]
 
     def _check(self, offer: Offer, arrival: Arrival, secrets: SecretFilter) -> Cleared | Outcome:
-        record = replace(offer.record)
+        record = Record(*_fields_of(offer.record))
         if _is_clip_or_share(record, arrival):
             record.content = storable(record.content)
             if not record.forced and (kind := secrets.refusal(record.content)):

@@ -1,9 +1,12 @@
 """Imports a file: JSON Lines, or a vault of the TypeScript Memex."""
 
 import codecs
+import gc
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from memex.errors import InvalidInput, TooLarge
 from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.importing.shape import read_item
-from memex.ingest.offers import Arrival, Offer
+from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.sync.report import Report
 from memex.sources.snapshot import database_stamp
 from memex.store import index, meta
@@ -24,6 +27,7 @@ MAX_ERRORS_SHOWN = 100
 _BATCH_ITEMS = 2000
 _BATCH_CHARS = 1_200_000
 _WORTH_MERGING = 5000
+_USUAL_THRESHOLDS = gc.get_threshold()
 
 # Told each further share of the file that has been read. The shares add up to about 1.
 Progress = Callable[[float], None]
@@ -37,6 +41,14 @@ class ImportReport:
     left_out: dict[str, int] = field(default_factory=dict)
     failed: int = 0
     errors: list[str] = field(default_factory=list)
+
+    def count(self, outcomes: Sequence[Outcome]) -> None:
+        self.counts.count(outcomes)
+        for verdict, times in Counter(outcome.verdict for outcome in outcomes).items():
+            if verdict == "known":
+                self.known += times
+            elif verdict not in STORED:
+                self.left_out[verdict] = self.left_out.get(verdict, 0) + times
 
     def fail(self, place: str, cause: object) -> None:
         self.failed += 1
@@ -170,19 +182,24 @@ def _batches(path: Path, report: ImportReport, progress: Progress) -> Iterator[l
         yield batch
 
 
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A batch is many objects and no cycles, which the collector would walk again and again."""
+    gc.set_threshold(50 * _BATCH_ITEMS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*_USUAL_THRESHOLDS)
+
+
 def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) -> ImportReport:
     report = ImportReport()
     if path.name == gate.database.path.name and path.resolve() == gate.database.path.resolve():
         raise InvalidInput("That is this vault's own file.")
     try:
-        for batch in _batches(path, report, progress):
-            outcomes = gate.admit(batch, Arrival.IMPORTED, restore=restore)
-            report.counts.count(outcomes)
-            for verdict, *_ in outcomes:
-                if verdict == "known":
-                    report.known += 1
-                elif verdict in ("secret", "excluded", "forgotten"):
-                    report.left_out[verdict] = report.left_out.get(verdict, 0) + 1
+        with _fewer_collections():
+            for batch in _batches(path, report, progress):
+                report.count(gate.admit(batch, Arrival.IMPORTED, restore=restore))
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
     if report.counts.added:

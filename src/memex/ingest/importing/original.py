@@ -1,7 +1,7 @@
 """The vault of the TypeScript Memex: `db.sqlite`, or the older `db.json`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
@@ -51,15 +51,17 @@ def read_rows(path: Path) -> tuple[int, Iterator[Json]]:
     """How many rows its `assets` table has, and each as an item's JSON. The file is not changed."""
     snapshot = Snapshot(path, path.name)
     with snapshot:
-        if not snapshot.columns("assets") >= {"id", "type", "content", "createdAt"}:
+        if not (present := snapshot.columns("assets")) >= {"id", "type", "content", "createdAt"}:
             raise InvalidInput(f"{path.name} is not a vault of the TypeScript Memex.")
         order = "SELECT rowid FROM assets ORDER BY type = 'download' DESC, createdAt DESC"
         rowids = [rowid for (rowid,) in snapshot.query(order)]
-    return len(rowids), _rows(snapshot, rowids)
+    return len(rowids), _rows(snapshot, rowids, present)
 
 
-def _rows(snapshot: Snapshot, rowids: list[int]) -> Iterator[Json]:
-    columns = ", ".join(f"CAST(a.{name} AS BLOB)" for name in (*_COLUMNS, "metadata"))
+def _rows(snapshot: Snapshot, rowids: list[int], present: Container[str]) -> Iterator[Json]:
+    columns = ", ".join(
+        f"CAST(a.{name} AS BLOB)" if name in present else "NULL" for name in (*_COLUMNS, "metadata")
+    )
     query = f"SELECT {columns} FROM json_each(?) j CROSS JOIN assets a ON a.rowid = j.value"
     with snapshot:
         for start in range(0, len(rowids), 200):

@@ -24,11 +24,17 @@ def _sync_profile(gate: Gate, profile: Profile, advance: Advance, restore: bool)
             stamped, position = Cursor() if restore else progress.cursor(sql, source)
         if (current := stamp(profile)) == stamped:
             return report
+        counted: set[int] = set()
         for batch in read_visits(profile, position):
             position = batch.cursor
             offers = [Offer(record) for record in batch.records]
             save = partial(_save_cursor, source, Cursor(None, position))
-            report.count(gate.admit(offers, Arrival.SYNCED, restore=restore, also=save))
+            for outcome in gate.admit(offers, Arrival.SYNCED, restore=restore, also=save):
+                # A page counts once, however many batches have visits to it.
+                if outcome.key not in counted:
+                    report.count([outcome])
+                if outcome.verdict in ("added", "updated", "seen"):
+                    counted.add(outcome.key)
             report.skipped += batch.skipped
             advance(len(offers))
         with database.write() as tx:

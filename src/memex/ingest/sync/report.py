@@ -84,13 +84,15 @@ def cause_of(error: Exception) -> str:
 
 
 def record_health(database: Database, report: Report) -> None:
-    """Writes only when something happened, so that an idle daemon leaves the disk alone."""
+    """With no news it writes once an hour, so that an idle daemon leaves the disk alone."""
     with database.read() as sql:
         old = next((row for row in progress.health(sql) if row.name == report.source), None)
     same = old is not None and (old.state, old.message) == (report.state, report.message)
-    if same and not (report.added or report.updated or report.removed):
-        return
+    is_news = not same or report.added or report.updated or report.removed
     now = clock.now()
+    is_stale = old and old.state == "ok" and now - (old.last_success or 0) > clock.HOUR
+    if not (is_news or is_stale):
+        return
     since = old.since if old and old.state == report.state else now
     succeeded = now if report.state == "ok" else old and old.last_success
     with database.write() as tx:
@@ -101,8 +103,9 @@ def record_health(database: Database, report: Report) -> None:
         # Other sources catch up after an outage. What was copied during one is lost.
         if old and old.state == "failing" != report.state and report.type == "clipboard":
             controls.add_blank(tx.sql, Blank("missed", "clipboard", TimeRange(old.since, now)))
-    level = logging.WARNING if report.state == "failing" else logging.INFO
-    log.log(level, "%s", report.describe())
+    if is_news:
+        level = logging.WARNING if report.state == "failing" else logging.INFO
+        log.log(level, "%s", report.describe())
 
 
 def keep_health_of(database: Database, item_type: ItemType, reports: Iterable[Report]) -> None:
