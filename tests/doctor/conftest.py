@@ -4,7 +4,7 @@ from memex import clock
 from memex.ingest.offers import Arrival, Offer
 from memex.model import Picture, Record, Sighting
 from memex.store import items
-from tests.setup.conftest import managers  # noqa: F401 - no test may reach the real ones
+from tests.setup.machine import cli, managers, on_macos  # noqa: F401
 
 ITEMS = 300
 
@@ -13,7 +13,9 @@ def fill(vault):
     """Short and long items, repeats, a picture, a rule and something forgotten."""
     now = clock.now()
     records = [
-        Record("note", f"Entry number{n} about quokka habits. " * (1 + n % 7 * 9), [seen])
+        Record(
+            "note", f"Entry number{n} about quokka habits. " * (1 + n % 7 * 9 * (n < 20)), [seen]
+        )
         for n in range(ITEMS)
         for seen in [Sighting(now - n * clock.HOUR, "shared")]
     ]

@@ -39,6 +39,7 @@ def _salvage(folder: Path | None, as_json: bool) -> None:
     lines = [
         f"Items copied to {target}: {saved.items:,}. {damaged} was not changed.",
         *saved.losses,
+        "Settings and the main key came along. Other keys and search by meaning did not.",
         f"Look at the copy with: {DATA_DIR}={quoted} memex recent",
         "To use it, stop Memex, move the damaged folder away, and give the copy its name.",
     ]

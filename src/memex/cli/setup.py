@@ -146,7 +146,7 @@ def _save_switches(plan: _Plan) -> None:
         name, value = _SWITCHES[part].setting, is_on == _SWITCHES[part].on
         if values[name] != value or not is_on:
             save_setting(settings.data_dir, name, str(int(value)))
-        if values[name] != value and os.environ.pop(name, None):
+        if values[name] != value and os.environ.pop(name, ""):
             warn(f"Your shell sets {name} otherwise, and that wins wherever it is set.")
 
 
@@ -180,7 +180,8 @@ def _first_sync(vault: Vault) -> None:
         except MemexError as error:
             warn(f"  {what.capitalize()}: {error}")
             continue
-        for report in reports:
+        present = [report for report in reports if report.state != "unavailable"]
+        for report in present or reports[:1]:
             say((f"  {report.describe()}", "yellow" if report.state == "failing" else ""))
     say(f"Items in the vault: {vault.stats()['total']:,}\n")
 
@@ -218,7 +219,6 @@ def setup(
     settings = load_settings()
     say(_INTRODUCTION.format(data_dir=settings.data_dir))
     plan = _make_plan(settings, yes, without or [])
-    say()
     _carry_out(plan, settings)
     if presence.find_daemon(settings.data_dir):
         say("Memex is running. Try `memex open` or `memex search WORDS`; `memex doctor` checks it.")

@@ -37,6 +37,7 @@ _MUST_BE_NONE = {
     "Texts without an item": f"texts WHERE item {_NO_ITEM}",
     "Sightings without an item": f"sightings WHERE item {_NO_ITEM}",
     "Passages without an item": f"passages WHERE id >> {NUMBER_BITS} {_NO_ITEM}",
+    "Vectors without a passage": "vectors WHERE passage NOT IN (SELECT id FROM passages)",
     "Jobs without an item": f"jobs WHERE item {_NO_ITEM}",
     "Names without an item": f"names WHERE item NOT NULL AND item {_NO_ITEM}",
 }

@@ -6,15 +6,19 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from types import ModuleType
 
+from tomlkit.exceptions import TOMLKitError
+
+from memex.desktop.assistants import jsonc, toml
 from memex.errors import MemexError
 from memex.model import Json
 
 MAX_BYTES = 100_000_000
+_UNSAFE = "its layout cannot be edited safely"
 
 
 def back_up(path: Path, data: bytes) -> Path:
@@ -27,12 +31,6 @@ def back_up(path: Path, data: bytes) -> Path:
     return backup
 
 
-def _format_of(path: Path) -> ModuleType:
-    from memex.desktop.assistants import jsonc, toml
-
-    return toml if path.suffix == ".toml" else jsonc
-
-
 class ConfigFile:
     """No message quotes the file, which may hold other servers' keys."""
 
@@ -40,7 +38,7 @@ class ConfigFile:
         self.path = path
         # A link into a dotfiles folder has to stay a link.
         self._real = Path(os.path.realpath(path))
-        self._format = _format_of(path)
+        self._format = toml if path.suffix == ".toml" else jsonc
         self._bytes = self._read()
         try:
             self._text = (self._bytes or b"").decode("utf-8-sig")
@@ -74,14 +72,23 @@ class ConfigFile:
             table = table[name]
         return table
 
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TOMLKitError):
+            raise self.refusal(_UNSAFE) from None
+
     def put(self, path: Sequence[str], value: Json) -> None:
         if self._parent_of(path).get(path[-1]) != value:
             self._parent_of(path)[path[-1]] = value
-            self._text = self._format.put(self._text, path, value)
+            with self._editing():
+                self._text = self._format.put(self._text, path, value)
 
     def remove(self, path: Sequence[str]) -> None:
         del self._parent_of(path)[path[-1]]
-        self._text = self._format.remove(self._text, path)
+        with self._editing():
+            self._text = self._format.remove(self._text, path)
 
     @property
     def is_changed(self) -> bool:
@@ -98,7 +105,7 @@ class ConfigFile:
     def save(self) -> Path | None:
         """Returns the backup, if there was a file to back up."""
         if not self._says_what_was_meant():
-            raise self.refusal("its layout cannot be edited safely")
+            raise self.refusal(_UNSAFE)
         if self._bytes is not None and not os.access(self._real, os.W_OK):
             raise self.refusal("it is read-only")
         mark = codecs.BOM_UTF8 if (self._bytes or b"").startswith(codecs.BOM_UTF8) else b""
@@ -111,7 +118,7 @@ class ConfigFile:
     def _replace(self, data: bytes) -> Path | None:
         descriptor, partial = tempfile.mkstemp(dir=self._real.parent, prefix=".memex-")
         try:
-            with open(descriptor, "wb") as file:
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(descriptor)

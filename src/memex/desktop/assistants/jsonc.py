@@ -102,12 +102,14 @@ def put(text: str, path: Sequence[str], value: object) -> str:
     is_spread = last and "\n" in text[opening : last.start]
     indent = _indent_at(text, last.start) if last and is_spread else outer + step
     member = f"{newline}{indent}{json.dumps(name)}: {written(indent)}"
+    tail = (
+        text[len(head) :] if "\n" in text[len(head) : closing] else newline + outer + text[closing:]
+    )
     if last and last.comma:
         member += ","
     elif last:
         head = f"{head[: last.end]},{head[last.end :]}"
-    tail = text[len(head) :]
-    return head + member + (tail if "\n" in text[len(head) : closing] else newline + outer + tail)
+    return head + member + tail
 
 
 def remove(text: str, path: Sequence[str]) -> str:

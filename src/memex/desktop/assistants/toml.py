@@ -1,11 +1,20 @@
-"""Edit TOML, keeping its comments and layout. The same three functions as `jsonc`."""
+"""Edit TOML, keeping its comments and layout. The same three functions as `jsonc`.
 
+tomlkit files the comment above a table under the table before it. So whole tables are added and
+removed as text where they can be, or that comment would be parted from its table or deleted.
+"""
+
+import re
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
+
+_BEFORE_HEADER = re.compile(r"^(?=[ \t]*\[[^\[\],\n]+\][ \t]*(?:#.*)?\r?$|[ \t]*\[\[\w)", re.M)
+_CLOSING_COMMENTS = re.compile(r"(?:^[ \t]*#.*\n?(?:[ \t\r]*\n)*)+\Z", re.M)
 
 
 def parse(text: str) -> Any:
@@ -13,55 +22,53 @@ def parse(text: str) -> Any:
     return tomllib.loads(text)
 
 
-def _dumps(document: tomlkit.TOMLDocument, original: str) -> str:
-    text = tomlkit.dumps(document)
+def _like(original: str, text: str) -> str:
     return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in original else text
 
 
+def _inside(table: Any, path: Sequence[str]) -> Any:
+    return reduce(lambda outer, name: outer.get(name, {}), path, table)
+
+
 def _assign(table: Any, name: str, value: object) -> None:
-    """Only what differs is touched, since a table's own comments go when it is replaced."""
-    if isinstance(value, dict) and isinstance(table.get(name), dict):
-        for stale in [key for key in table[name] if key not in value]:
-            del table[name][stale]
-        for key, inner in value.items():
-            _assign(table[name], key, inner)
-    elif isinstance(value, dict) and (isinstance(table, InlineTable) or name == "env"):
+    """Only what differs is touched, so that the comments beside the rest stay."""
+    if not isinstance(value, dict):
+        if table.get(name) != value:
+            table[name] = value
+        return
+    if not isinstance(table.get(name), dict):
         table[name] = tomlkit.inline_table()
-        _assign(table, name, value)
-    elif table.get(name) != value:
-        table[name] = value
+    for stale in [key for key in table[name] if key not in value]:
+        del table[name][stale]
+    for key, inner in value.items():
+        _assign(table[name], key, inner)
 
 
 def put(text: str, path: Sequence[str], value: object) -> str:
+    nested: Any = reduce(lambda inner, name: {name: inner}, path[::-1], value)
+    table = tomlkit.dumps(nested)
+    gap = "" if not text.strip() else "\n" if text.endswith("\n") else "\n\n"
+    with suppress(ValueError):  # The table exists, or its parent is written inline.
+        parse(appended := _like(text, text + gap + table))
+        if not _inside(parse(text), path):
+            return appended
     document = tomlkit.parse(text)
-    table: Any = document
-    for name in path[:-1]:
-        if name not in table:
-            table[name] = tomlkit.table(is_super_table=True)
-        table = table[name]
-    _assign(table, path[-1], value)
-    return _dumps(document, text)
+    _assign(_inside(document, path[:-1]), path[-1], value)
+    return _like(text, tomlkit.dumps(document))
+
+
+def _without_table(section: str, path: Sequence[str]) -> str:
+    with suppress(ValueError):
+        header = parse(section.partition("\n")[0] + "\n")
+        if section.lstrip().startswith("[") and path[-1] in _inside(header, path[:-1]):
+            return found[0] if (found := _CLOSING_COMMENTS.search(section)) else ""
+    return section
 
 
 def remove(text: str, path: Sequence[str]) -> str:
+    text = "".join(_without_table(section, path) for section in _BEFORE_HEADER.split(text))
     document = tomlkit.parse(text)
-    table: Any = document
-    for name in path[:-1]:
-        table = table[name]
-    # tomlkit files the comments that introduce the next table under the one before it.
-    doomed = table[path[-1]]
-    lines = [] if isinstance(doomed, InlineTable) else tomlkit.dumps(doomed).splitlines(True)
-    closing: list[str] = []
-    while lines and lines[-1].strip()[:1] in ("", "#"):
-        closing.insert(0, lines.pop())
-    del table[path[-1]]
-    edited = _dumps(document, text)
-    if comments := "".join(closing).lstrip("\r\n"):
-        place = text.rfind("\n", 0, _first_difference(text, edited)) + 1
-        edited = edited[:place] + comments + edited[place:]
-    return edited
-
-
-def _first_difference(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+    if path[-1] not in _inside(document, path[:-1]):
+        return text
+    del _inside(document, path[:-1])[path[-1]]
+    return _like(text, tomlkit.dumps(document))

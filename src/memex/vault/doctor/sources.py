@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
@@ -41,7 +42,7 @@ _PANES = {
     "Paste from Other Apps": "Privacy_Pasteboard",
     "Automation": "Privacy_Automation",
     "Full Disk Access": "Privacy_AllFiles",
-    "Files and Folders": "Privacy_FilesAndFolders",
+    "Files & Folders": "Privacy_FilesAndFolders",
 }
 
 
@@ -124,6 +125,16 @@ def _findings(reports: list[Report]) -> Iterator[Finding]:
         yield _finding(f"{browser} (profile {counts[browser]})", report)
 
 
+def _worth_telling(settings: Settings, kind: ItemType, reports: list[Report]) -> list[Report]:
+    """A missing folder is a fault if the user named it, and no news if Memex only guessed it."""
+    named = {"screenshot": settings.screenshot_dirs, "download": settings.download_dirs}
+    if kind not in named:
+        return reports
+    if named[kind]:
+        return [replace(r, state="failing") if r.state == "unavailable" else r for r in reports]
+    return [report for report in reports if report.state != "unavailable"] or reports[:1]
+
+
 def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
     told = _daemon_reports(settings) if daemon_is_running else []
     for kind in TYPES:
@@ -135,7 +146,7 @@ def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Findi
         if not reports and is_on(settings, kind):
             reports = [_try(name, kind, probe) for name, probe in _probes(settings, kind).items()]
         if reports:
-            yield from _findings(reports)
+            yield from _findings(_worth_telling(settings, kind, reports))
         else:
             why = "None was found." if is_on(settings, kind) else f"Switched off by {switch}."
             yield Finding(title, "skipped", why)
