@@ -8,6 +8,7 @@ import apsw
 
 from memex.model import Filter, Item, TimeRange
 from memex.search.candidates import Effort
+from memex.search.hybrid import Finder, Hybrid
 from memex.search.query import read_query
 from memex.search.ranking import Match, Ranker, passage_text
 from memex.store import items, listing, postings
@@ -98,6 +99,7 @@ def search(
     *,
     same_text: int | None = None,
     effort: Effort = _DEFAULT_EFFORT,
+    by_meaning: Finder | None = None,
 ) -> Found:
     """`same_text` is the item whose whole text is the query, if there is one."""
     query = read_query(text)
@@ -105,6 +107,8 @@ def search(
     # Neighbouring pages are cut from the same ranking, so that they neither repeat nor skip.
     wanted = next(depth for depth in (10, 100, 1000, offset + limit) if depth >= offset + limit)
     matches = ranker.matches(where, wanted)
+    if by_meaning:
+        matches = Hybrid(sql, by_meaning, query, ranker.concepts).in_vault(matches, where, wanted)
     if same_text and listing.matching(sql, [same_text], where):
         matches = _with_whole_text(matches, same_text)
     matches = ranker.ordered(matches)
@@ -131,11 +135,16 @@ def _hints_first(hinted: list[Match], by_words: list[Match]) -> list[Match]:
     return list(ordered.values())
 
 
-def search_within(sql: apsw.Connection, key: int, text: str, most: int) -> list[Passage]:
+def search_within(
+    sql: apsw.Connection, key: int, text: str, most: int, by_meaning: Finder | None = None
+) -> list[Passage]:
     """The passages of one item that match, the best first."""
-    ranker = Ranker(sql, read_query(text), _DEFAULT_EFFORT)
-    matches = ranker.score(postings.passages_of(sql, key))
+    query, passage_ids = read_query(text), postings.passages_of(sql, key)
+    ranker = Ranker(sql, query, _DEFAULT_EFFORT)
+    matches = ranker.score(passage_ids)
     ranker.mark_exact(matches)
+    if by_meaning:
+        matches = Hybrid(sql, by_meaning, query, ranker.concepts).among(matches, passage_ids)
     return _hit(sql, ranker, matches[0], most).passages if matches else []
 
 

@@ -22,6 +22,7 @@ from memex.ingest.scrub import storable
 from memex.ingest.sync.report import Advance, Report
 from memex.ingest.sync.sources import Sources, Syncable, SyncRequest
 from memex.links.urls import split_link
+from memex.meaning.process import ModelProcess
 from memex.model import MAX_TEXT_CHARS, Item, ItemType, Json, Record, Sighting, TimeRange
 from memex.search import engine, timeline
 from memex.search.engine import SIGHTINGS_IN_A_LIST, Passage
@@ -30,7 +31,7 @@ from memex.store import items, listing, names
 from memex.store.database import Database
 from memex.text.passages import MAX_PASSAGE_CHARS
 from memex.text.times import resolve_range
-from memex.vault import status, syncing
+from memex.vault import meaning, status, syncing
 from memex.vault.access_log import AccessLog
 from memex.vault.grants import Grant
 from memex.vault.owner import Owner
@@ -64,6 +65,7 @@ class Vault:
         self.assets = self.database.assets
         self.gate = Gate(self.database, settings)
         self.sources = Sources(self.gate)
+        self.model = ModelProcess(settings.data_dir, background=False)
         self.grant = Grant()
         self._action: str | None = None
         self._access = AccessLog(self.database)
@@ -74,6 +76,7 @@ class Vault:
         return cls(settings or load_settings())
 
     def close(self) -> None:
+        self.model.close()
         self._access.flush()
         self.database.close()
 
@@ -133,10 +136,14 @@ class Vault:
         where = self.grant.filter(type, span)
         if not query.strip():
             raise InvalidInput("The query is empty.")
+        lookup = meaning.Lookup(self.database, self.model)
         with self.database.read() as sql:
             same_text = names.look_up(sql, self.database.digest(text_name(query))).item
-            found = engine.search(sql, query, where, limit, offset, same_text=same_text)
+            found = engine.search(
+                sql, query, where, limit, offset, same_text=same_text, by_meaning=lookup.finder
+            )
             gaps = status.gaps(sql, self.gate, where._replace(span=span or found.hinted_span))
+            gaps += lookup.gaps(sql)
         self._shown("search", [hit.item for hit in found.hits])
         return SearchResult(found.hits, span, gaps, found.corrections)
 
@@ -180,9 +187,10 @@ class Vault:
     def find_in(self, item_id: str, query: str, most: int = 8) -> tuple[Item, list[Passage]]:
         """An item without its text, and its passages that match, the best first."""
         self.grant.require("read")
+        lookup = meaning.Lookup(self.database, self.model)
         with self.database.read() as sql:
             item = self._load(sql, item_id, 0)
-            passages = engine.search_within(sql, item.key, query, most)
+            passages = engine.search_within(sql, item.key, query, most, lookup.finder)
         self._shown("get", [item])
         return item, passages
 
@@ -316,4 +324,7 @@ class Vault:
     def status(self) -> Json:
         self.grant.require("read")
         self._note("status", [])
-        return status.status(self.gate, self.grant.filter(), whole=self.grant.is_unlimited)
+        answer = status.status(self.gate, self.grant.filter(), whole=self.grant.is_unlimited)
+        with self.database.read() as sql:
+            answer["gaps"] += meaning.gaps(sql, self.settings.data_dir)
+        return answer

@@ -1,0 +1,136 @@
+"""The model's files in the data folder: fetching, copying, checking and removing them."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from memex.errors import TryLater, Unreadable
+from memex.meaning import catalog
+from memex.meaning.catalog import ModelError, ModelFile
+
+_HUB = "https://huggingface.co"
+_LIBRARIES = ("numpy", "onnxruntime", "tokenizers")
+_DOWNLOAD_SECONDS = 4 * 3600
+_PIECE_BYTES = 1 << 20
+
+INSTALL_ADVICE = "Install Memex with its extra: `pip install 'memex-vault[semantic]'`."
+
+
+def folder_in(data_dir: Path) -> Path:
+    return data_dir / "models" / catalog.NAME.partition("/")[2]
+
+
+def _hub() -> str:
+    return (os.environ.get("HF_ENDPOINT") or _HUB).rstrip("/")
+
+
+def hub_host() -> str:
+    """Without the rest of the address, which may hold a password."""
+    with suppress(ValueError):
+        if host := urlsplit(_hub()).hostname:
+            return host
+    raise ModelError("HF_ENDPOINT is not an address such as https://huggingface.co.")
+
+
+def require_libraries() -> None:
+    if lacking := [name for name in _LIBRARIES if not find_spec(name)]:
+        raise ModelError(f"The model needs {' and '.join(lacking)}. {INSTALL_ADVICE}")
+
+
+def _flaw(folder: Path, file: ModelFile, thorough: bool) -> str | None:
+    try:
+        with (folder / file.name).open("rb") as stream:
+            is_sound = os.fstat(stream.fileno()).st_size == file.size and (
+                not thorough or hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+            )
+    except FileNotFoundError:
+        return "missing"
+    except OSError:
+        return "unreadable"
+    return None if is_sound else "damaged"
+
+
+def check(folder: Path, *, thorough: bool = True) -> None:
+    """Unless `thorough`, only the sizes are compared."""
+    for file in catalog.FILES:
+        if flaw := _flaw(folder, file, thorough):
+            raise ModelError(
+                f"The model's {file.name} is {flaw}. `memex semantic on` fetches it again."
+            )
+
+
+def lacking(folder: Path) -> list[ModelFile]:
+    return [file for file in catalog.FILES if _flaw(folder, file, thorough=True)]
+
+
+def _downloaded(file: ModelFile) -> Iterator[bytes]:
+    from memex.net import Net
+
+    url = f"{_hub()}/{catalog.NAME}/resolve/{catalog.REVISION}/{file.name}"
+    try:
+        # The user asked for this very host, which may be a mirror on a private address.
+        net = Net([hub_host()])
+        with net.open(url, seconds=_DOWNLOAD_SECONDS) as reply:
+            reply.raise_for_status()
+            yield from reply.chunks(file.size)
+    except (TryLater, Unreadable) as error:
+        raise ModelError(
+            f"The model's {file.name} could not be downloaded. {error} Try again, or give a "
+            "folder that has the files with `--from`."
+        ) from None
+
+
+def _copied(file: ModelFile, source: Path) -> Iterator[bytes]:
+    if not (source / file.name).is_file():
+        raise ModelError(f"{source} has no {file.name}. It must hold the files of {catalog.NAME}.")
+    with (source / file.name).open("rb") as stream:
+        yield from iter(partial(stream.read, _PIECE_BYTES), b"")
+
+
+def _keep(
+    pieces: Iterable[bytes], file: ModelFile, folder: Path, advance: Callable[[int], None]
+) -> None:
+    """The file appears whole and checked, or not at all."""
+    digest = hashlib.sha256()
+    part = folder / f"{file.name}.{os.getpid()}.part"
+    try:
+        with part.open("wb") as stream:
+            for piece in pieces:
+                digest.update(piece)
+                advance(stream.write(piece))
+        if digest.hexdigest() != file.sha256:
+            raise ModelError(
+                f"That {file.name} is damaged, or is not the one of {catalog.NAME} at revision "
+                f"{catalog.REVISION[:7]}: its checksum differs. It was not kept."
+            )
+        part.replace(folder / file.name)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def obtain(
+    wanted: Iterable[ModelFile], folder: Path, source: Path | None, advance: Callable[[int], None]
+) -> None:
+    """Copy these files from `source`, or else download them."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for left_by_a_crash in folder.glob("*.part"):
+            left_by_a_crash.unlink()
+        for file in wanted:
+            _keep(_copied(file, source) if source else _downloaded(file), file, folder, advance)
+    except OSError as error:
+        raise ModelError(f"The model could not be put in {folder}: {error.strerror}.") from None
+
+
+def remove(folder: Path) -> None:
+    try:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise ModelError(f"The model in {folder} was not removed: {error.strerror}.") from None

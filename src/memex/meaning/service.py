@@ -1,0 +1,59 @@
+"""What the model's process does with a request."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+from memex.meaning import files, geometry
+from memex.meaning.encoder import Encoder
+from memex.meaning.matrix import Matrix
+from memex.meaning.messages import Embed, Find, Near
+from memex.meaning.relevance import least_likeness
+from memex.store import vectors
+from memex.store.database import Database
+from memex.store.vectors import Embedding
+
+_MAX_THREADS = 4
+_QUESTION_TOKENS = 256
+
+
+class Service:
+    def __init__(self, data_dir: Path) -> None:
+        self._data_dir = data_dir
+        folder = files.folder_in(data_dir)
+        files.check(folder)
+        self._encoder = Encoder(folder)
+        self._matrix = Matrix()
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+
+    @cached_property
+    def _database(self) -> Database:
+        return Database(self._data_dir)
+
+    def _embed(self, text: str) -> Embedding:
+        return geometry.pack(geometry.content_of(self._encoder.encode(text)))
+
+    def _find(self, request: Find) -> list[Near]:
+        question = geometry.content_of(self._encoder.encode(request.text, _QUESTION_TOKENS))
+        matrix = self._matrix
+        with self._database.read() as sql:
+            matrix.catch_up(sql)
+            scores = matrix.likeness(question.whole)
+            rows = set(matrix.rows_of(request.also).tolist())
+            if request.items:
+                rows.update(matrix.nearest(sql, scores, request.where, request.items))
+            best = max((float(scores[row]) for row in rows), default=0.0)
+            least = least_likeness(request.text, len(question.tokens), best, len(scores))
+            found = []
+            for row in sorted(rows):
+                serial, passage, _ = matrix.rows[row].tolist()
+                overall = float(scores[row])
+                in_detail = geometry.likeness_in_detail(question, vectors.details_of(sql, serial))
+                found.append(Near(passage, serial, overall, in_detail, overall >= least))
+        return found
+
+    def answer(self, request: Embed | Find) -> list[Embedding] | list[Near]:
+        if isinstance(request, Find):
+            return self._find(request)
+        return list(self._pool.map(self._embed, request.texts))

@@ -1,0 +1,98 @@
+"""Vectors, and the passages that wait for one. Triggers keep both in step with the passages."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import apsw
+
+from memex.store import meta
+from memex.store.database import Write
+
+_MODEL, _ERASED = "meaning_model", "vectors_erased"
+
+
+class Waiting(NamedTuple):
+    ticket: int
+    passage: int
+
+
+class Embedding(NamedTuple):
+    vector: bytes
+    details: bytes
+
+
+def is_on(sql: apsw.Connection) -> bool:
+    return meta.get(sql, _MODEL) is not None
+
+
+def turn_on(tx: Write, model: str) -> None:
+    """Queue every passage, unless that was done already for this model."""
+    if meta.get(tx.sql, _MODEL) != model:
+        turn_off(tx)
+        meta.put(tx.sql, _MODEL, model)
+        tx.sql.execute(
+            "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"
+        )
+
+
+def turn_off(tx: Write) -> int:
+    """Returns how many vectors were erased."""
+    erased = count(tx.sql)
+    tx.sql.execute("DELETE FROM vectors; DELETE FROM unembedded")
+    tx.sql.execute("DELETE FROM meta WHERE name = ?", (_MODEL,))
+    tx.erased |= erased > 0
+    return erased
+
+
+def count(sql: apsw.Connection) -> int:
+    return int(sql.execute("SELECT count(*) FROM vectors").get)
+
+
+def count_waiting(sql: apsw.Connection) -> int:
+    return int(sql.execute("SELECT count(*) FROM unembedded").get)
+
+
+def next_waiting(sql: apsw.Connection, most: int) -> list[Waiting]:
+    query = "SELECT ticket, passage FROM unembedded ORDER BY priority DESC, at DESC LIMIT ?"
+    return list(map(Waiting._make, sql.execute(query, (most,))))
+
+
+def store(tx: Write, results: Iterable[tuple[int, Embedding | None]]) -> None:
+    """Each ticket's result, if it has one. That of a passage since changed or erased is dropped."""
+    for ticket, embedding in results:
+        passage = tx.sql.execute(
+            "DELETE FROM unembedded WHERE ticket = ? RETURNING passage", (ticket,)
+        ).get
+        if passage is not None and embedding:
+            tx.sql.execute(
+                """INSERT INTO vectors(passage, vector) VALUES (?, ?);
+                   INSERT INTO vector_details VALUES (last_insert_rowid(), ?)""",
+                (passage, *embedding),
+            )
+
+
+def erasures(sql: apsw.Connection) -> int:
+    """Grows whenever a vector is erased."""
+    return int(meta.get(sql, _ERASED))
+
+
+def serials(sql: apsw.Connection) -> list[int]:
+    found: list[int] = json.loads(sql.execute("SELECT json_group_array(serial) FROM vectors").get)
+    return found
+
+
+def after(sql: apsw.Connection, serial: int) -> Iterator[tuple[int, int, bytes]]:
+    """The serial, the passage and the vector of each later row, in order."""
+    query = "SELECT serial, passage, vector FROM vectors WHERE serial > ? ORDER BY serial"
+    return iter(sql.execute(query, (serial,)))
+
+
+def details_of(sql: apsw.Connection, serial: int) -> bytes:
+    query = "SELECT details FROM vector_details WHERE serial = ?"
+    return bytes(sql.execute(query, (serial,)).get)
+
+
+def still_held(sql: apsw.Connection, serials: Iterable[int]) -> set[int]:
+    query = "SELECT serial FROM json_each(?) j CROSS JOIN vectors ON serial = j.value"
+    return {serial for (serial,) in sql.execute(query, (json.dumps(list(serials)),))}
