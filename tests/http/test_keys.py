@@ -3,6 +3,7 @@ import pytest
 from memex.errors import Forbidden, InvalidInput
 from memex.http.routes import ROUTES
 from memex.vault import keys
+from memex.vault.connections import approvals, clients, list_connections
 from memex.vault.grants import SCOPES, Grant
 from tests.http.helpers import bearer, keep
 from tests.support.program import KEY, files_holding
@@ -92,3 +93,13 @@ def test_access_shows_who_saw_what_but_no_query(api, vault, memex):
     assert (entry["action"], entry["ids"], entry["forgotten"]) == ("GET /search", [kept], 1)
     assert "main key  DELETE /assets" in memex.run("access").stdout
     assert files_holding(memex.data_dir, "zanzibar") == []
+
+
+def test_an_oauth_connection_is_listed_and_revoked_like_a_key(vault, memex):
+    clients.register(vault, "id", {}, name="Helper", secret=None, source="")
+    handle = approvals.begin(vault, "id", "https://me.example.org", {}, "")
+    ((_, code),) = approvals.offer_codes(vault, Grant(scopes=frozenset(["read"])))
+    approvals.approve(vault, handle, code)
+    assert "Helper  OAuth · read" in memex.run("keys", "list").stdout
+    assert "OAuth connection" in memex.run("keys", "revoke", "Helper").stdout
+    assert list_connections(vault) == []
