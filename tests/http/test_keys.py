@@ -3,7 +3,7 @@ import pytest
 from memex.errors import Forbidden, InvalidInput
 from memex.http.routes import ROUTES
 from memex.vault import keys
-from memex.vault.connections import approvals, clients, list_connections
+from memex.vault.connections import approvals, clients, list_connections, tokens
 from memex.vault.grants import SCOPES, Grant
 from tests.http.helpers import bearer, keep
 from tests.support.program import KEY, files_holding
@@ -97,9 +97,10 @@ def test_access_shows_who_saw_what_but_no_query(api, vault, memex):
 
 def test_an_oauth_connection_is_listed_and_revoked_like_a_key(vault, memex):
     clients.register(vault, "id", {}, name="Helper", secret=None, source="")
-    handle = approvals.begin(vault, "id", "https://me.example.org", {}, "")
+    issuer = "https://me.example.org"
+    handle = approvals.begin(vault, "id", issuer, {}, "")
     ((_, code),) = approvals.offer_codes(vault, Grant(scopes=frozenset(["read"])))
-    approvals.approve(vault, handle, code)
+    tokens.redeem(vault, approvals.approve(vault, handle, code), "id", issuer, ["read"])
     assert "Helper  OAuth · read" in memex.run("keys", "list").stdout
     assert "OAuth connection" in memex.run("keys", "revoke", "Helper").stdout
     assert list_connections(vault) == []
