@@ -8,6 +8,7 @@ import pytest
 from memex.desktop.services.program import permission_holder
 from memex.settings import load_settings
 from memex.store import presence, progress
+from memex.store.migrations import APPLICATION_ID, MIGRATIONS
 from memex.vault import Vault
 from memex.vault.doctor.findings import anonymous
 from tests.support import displays
@@ -49,6 +50,17 @@ def test_a_damaged_vault_is_a_fault_and_is_left_alone(cli, memex, offset):
     before = contents(memex.data_dir)
     found = checks(cli("doctor", "--json", status=1))
     assert "--salvage" in found["Vault"]["fix"] and "OCR" in found
+    assert contents(memex.data_dir) == before
+
+
+def test_an_older_vault_is_sound_and_is_not_upgraded(cli, memex):
+    memex.data_dir.mkdir(0o700)
+    sql = apsw.Connection(str(memex.data_dir / "memex.db"))
+    sql.execute(MIGRATIONS[0].read_text()).fetchall()
+    sql.execute(f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version=1")
+    sql.close()
+    before = contents(memex.data_dir)
+    assert "Sound, in format 1" in cli("doctor")
     assert contents(memex.data_dir) == before
 
 

@@ -37,7 +37,6 @@ _MUST_BE_NONE = {
     "Texts without an item": f"texts WHERE item {_NO_ITEM}",
     "Sightings without an item": f"sightings WHERE item {_NO_ITEM}",
     "Passages without an item": f"passages WHERE id >> {NUMBER_BITS} {_NO_ITEM}",
-    "Vectors without a passage": "vectors WHERE passage NOT IN (SELECT id FROM passages)",
     "Jobs without an item": f"jobs WHERE item {_NO_ITEM}",
     "Names without an item": f"names WHERE item NOT NULL AND item {_NO_ITEM}",
 }
@@ -94,6 +93,10 @@ def _row_problems(sql: apsw.Connection) -> Iterator[str]:
     for what, rows in _MUST_BE_NONE.items():
         if count := sql.execute(f"SELECT count(*) FROM {rows}").get:
             yield f"{what}: {count:,}."
+    strays = "SELECT count(*) FROM vectors WHERE passage NOT IN (SELECT id FROM passages)"
+    # An older format, which doctor does not upgrade, has no such table.
+    if sql.table_exists("main", "vectors") and (count := sql.execute(strays).get):
+        yield f"Vectors without a passage: {count:,}."
     if not isinstance(meta.get(sql, "hash_key"), bytes):
         yield "The key that recognises forgotten items is missing."
 

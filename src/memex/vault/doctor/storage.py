@@ -75,7 +75,7 @@ def check_vault(data_dir: Path) -> Iterator[Finding]:
     if not version:
         yield Finding(_VAULT, "skipped", "There is none yet.", "`memex setup` makes one.")
     elif found := problems(database):
-        yield Finding(_VAULT, "fault", f"It is damaged. {' '.join(found)}", _SALVAGE)
+        yield Finding(_VAULT, "fault", " ".join(found), _SALVAGE)
     elif version < len(MIGRATIONS):
         yield Finding(_VAULT, "ok", f"Sound, in format {version}. Its next use upgrades it.")
     else:
