@@ -172,12 +172,17 @@ def save_setting(data_dir: Path, name: str, text: str) -> None:
     path.chmod(0o600)
 
 
+def new_key() -> str:
+    """The prefix lets the secret filter recognise a key that is copied."""
+    from secrets import token_urlsafe
+
+    return "memex_" + token_urlsafe(32)
+
+
 def with_api_key(settings: Settings) -> Settings:
     """The main key is made at the first start, and kept in the data folder's `.env`."""
     if settings.api_key:
         return settings
-    from secrets import token_urlsafe
-
-    key = token_urlsafe(32)
+    key = new_key()
     save_setting(settings.data_dir, "OMNICONTEXT_API_KEY", key)
     return replace(settings, api_key=key)

@@ -7,8 +7,9 @@ read from its best end. The choice goes by a rough score, from which words a pas
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, combinations, islice
 from typing import NamedTuple
 
@@ -35,11 +36,11 @@ K1, B = 1.2, 0.75
 _SHORT_TERMS, _LONG_TERMS = 35, 200
 # A common word worth less than this share of the rarest cannot change which passages are chosen.
 _NEGLIGIBLE = 0.15
-# The share of its rough score that a passage can be counted on to get.
-_SURE = 0.6
 _SPREAD_WORDS = 5
+_PROBED_ITEMS, _BROAD = 32, 0.3
 _PASSAGES_PER_ITEM = 3
 _COMMON_WORDS_COMBINED = 4
+_FEW_MATCHES = 600
 _STREAMED_ROWS = 30_000
 
 
@@ -109,6 +110,25 @@ def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> 
     return terms
 
 
+def _narrow_parts(sql: apsw.Connection, where: Filter) -> Filter:
+    """The parts of a filter that few items pass.
+
+    The facet of any other part is a long list, and checking the chosen items is cheaper.
+    """
+    if where == Filter():
+        return where
+    keys = postings.spread_keys(sql, _PROBED_ITEMS)
+
+    def is_narrow(part: Filter) -> bool:
+        return part != Filter() and len(listing.matching(sql, keys, part)) < _BROAD * len(keys)
+
+    return Filter(
+        where.kind if is_narrow(Filter(kind=where.kind)) else None,
+        where.span if is_narrow(Filter(span=where.span)) else None,
+        where.types if is_narrow(Filter(types=where.types)) else (),
+    )
+
+
 class Chooser:
     def __init__(self, sql: apsw.Connection, where: Filter, wanted: int, spare: int) -> None:
         self._sql = sql
@@ -125,7 +145,7 @@ class Chooser:
     def _passing(self, keys: Iterable[int], count: int) -> list[int]:
         """The first `count` of these items that pass the filter. Facets only come close to it."""
         keys = iter(keys)
-        if not self._facets:
+        if self._where == Filter():
             return list(islice(keys, count))
         found: list[int] = []
         while len(found) < count and (some := list(islice(keys, count))):
@@ -135,9 +155,9 @@ class Chooser:
 
     def _rough_scores(self, terms: Sequence[Term], rare: Sequence[Term]) -> dict[int, float]:
         sql = self._sql
-        any_rare = all_of([any_of(term.expression for term in rare), self._facets])
-        if self._facets:
-            scores = dict.fromkeys(postings.rowids(sql, any_rare), 0.0)
+        any_rare = any_of(term.expression for term in rare)
+        if narrow := postings.facet_expression(sql, _narrow_parts(sql, self._where)):
+            scores = dict.fromkeys(postings.rowids(sql, all_of([any_rare, narrow])), 0.0)
         else:
             scores = dict.fromkeys(chain.from_iterable(term.rows or () for term in rare), 0.0)
         crowded = len(scores) > self._room
@@ -186,11 +206,29 @@ class Chooser:
         keys = self._passing(sorted(keys, key=totals.__getitem__, reverse=True), self._wanted)
         return [place[key] for key in keys for place in places if key in place]
 
-    def _newest(self, expression: str, tier: int, count: int) -> list[int]:
+    def _first_items(self, rows: Iterable[int], count: int) -> list[int]:
         rows_of: dict[int, list[int]] = defaultdict(list)
-        matches = postings.newest_in_tier(self._sql, all_of([expression, self._facets]), tier)
-        keys = self._passing(_grouped(islice(matches, _STREAMED_ROWS), rows_of), count)
-        return [row for key in keys for row in rows_of[key][-2:]]
+        keys = self._passing(_grouped(islice(rows, _STREAMED_ROWS), rows_of), count)
+        return [row for key in keys for row in rows_of[key][-_PASSAGES_PER_ITEM:]]
+
+    def _tiers(self, expression: str) -> Callable[[int], Iterable[int]]:
+        """Gives a tier's matches, newest first. Few matches are read once, not once a tier."""
+        rows = postings.rowids(self._sql, expression, _FEW_MATCHES)
+        if len(rows) < _FEW_MATCHES:
+            return lambda tier: [row for row in reversed(rows) if row >> TIER_SHIFT == tier]
+        return partial(postings.newest_in_tier, self._sql, expression)
+
+    def _with_all_of(self, group: Sequence[Term]) -> list[int]:
+        expression = all_of([*(term.expression for term in group), self._facets])
+        matches = self._tiers(expression)
+        chosen = self._first_items(matches(SHORT), self._room)
+        share = max(self._room // 4, self._wanted)
+        long = [self._first_items(matches(tier), share) for tier in (OPENING, LATER)]
+        if any(len(rows) >= share for rows in long):
+            strong = self._tiers(all_of([expression, any_of(t.marked(STRONG) for t in group)]))
+            better = [self._first_items(strong(tier), share) for tier in (OPENING, LATER)]
+            long = [b if len(b) >= share else b + a for a, b in zip(long, better, strict=True)]
+        return [*chosen, *chain.from_iterable(long)]
 
     def _by_common_words(self, terms: Sequence[Term], bar: float) -> list[int]:
         """Passages with common words alone, from all of them together down to single ones."""
@@ -203,22 +241,10 @@ class Chooser:
         others = sum(term.weight for term in common.values()) - sum(t.weight for t in rarest)
         chosen: list[int] = []
         for group in sorted(groups, key=lambda group: -sum(term.weight for term in group)):
-            weight = sum(term.weight for term in group) + others
-            if len(set(map(key_of, chosen))) >= 2 * self._wanted:
+            best = (sum(term.weight for term in group) + others) * max(self._short, self._strong)
+            if best <= bar or len(set(map(key_of, chosen))) >= self._wanted:
                 break
-            expression = all_of(term.expression for term in group)
-            if weight * self._short > bar:
-                chosen += (rows := self._newest(expression, SHORT, self._room))
-                if len(rows) >= self._wanted:
-                    bar = max(bar, weight * self._short * _SURE)
-            if weight * self._strong <= bar:
-                continue
-            standing_out = all_of([expression, any_of(term.marked(STRONG) for term in group)])
-            for tier in (OPENING, LATER):
-                rows = self._newest(standing_out, tier, self._room // 3)
-                if len(rows) < self._wanted:
-                    rows += self._newest(expression, tier, max(self._room // 3, self._wanted))
-                chosen += rows
+            chosen += self._with_all_of(group)
         return chosen
 
     def by_words(self, terms: Sequence[Term]) -> list[int]:
@@ -230,6 +256,4 @@ class Chooser:
         """Passages in which these words stand in a row."""
         expression = all_of([*list(dict.fromkeys(codes.split()))[:12], self._facets])
         rows = postings.with_sequence(self._sql, expression, codes, tries)
-        rows_of: dict[int, list[int]] = defaultdict(list)
-        keys = self._passing(_grouped(rows, rows_of), self._room)
-        return [row & ID_MASK for key in keys for row in rows_of[key][-_PASSAGES_PER_ITEM:]]
+        return [row & ID_MASK for row in self._first_items(rows, self._room)]

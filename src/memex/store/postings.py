@@ -52,6 +52,12 @@ def facet_expression(sql: apsw.Connection, where: Filter) -> str:
     return all_of(parts) if parts else ""
 
 
+def spread_keys(sql: apsw.Connection, count: int) -> list[int]:
+    """Keys at even steps from the oldest item to the newest. Some may have been deleted."""
+    last = sql.execute("SELECT coalesce(max(key), 0) FROM items").get
+    return [1 + last * step // count for step in range(count)]
+
+
 def totals(sql: apsw.Connection) -> Totals:
     passages = meta.get(sql, PASSAGE_COUNT) or 0
     return Totals(passages, meta.get(sql, TERM_COUNT) / passages if passages else 1.0)

@@ -12,6 +12,7 @@ import apsw
 from memex import clock
 from memex.errors import Forbidden, InvalidInput, NotFound
 from memex.model import TYPES, Json
+from memex.settings import new_key
 from memex.store import keys
 from memex.store.keys import Key
 from memex.vault.grants import SCOPES, Grant
@@ -34,10 +35,6 @@ class Pickup(NamedTuple):
 def _digest(token: str) -> bytes:
     # Tokens are random and long, so a slow hash would add nothing.
     return hashlib.sha256(token.encode("utf-8", "replace")).digest()
-
-
-def _new_token() -> str:
-    return "memex_" + secrets.token_urlsafe(32)
 
 
 def _require_owner(vault: Vault) -> None:
@@ -117,7 +114,7 @@ def create_key(
         raise InvalidInput(f"A key needs a scope: {', '.join(SCOPES)}.")
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise InvalidInput(f"days must be from 1 to {MAX_DAYS:,}.")
-    token = _new_token()
+    token = new_key()
     scopes, types = _chosen("scope", scopes, SCOPES), _chosen("type", types, TYPES)
     with vault.database.write() as tx:
         _add(tx.sql, Key(_checked(name), _digest(token), scopes, types, days, clock.now()))
@@ -127,7 +124,7 @@ def create_key(
 def rotate_key(vault: Vault, name: str) -> str:
     """A new key with the same rights. The old one stops working."""
     _require_owner(vault)
-    token = _new_token()
+    token = new_key()
     with vault.database.write() as tx:
         if not (_NAME.fullmatch(name) and keys.named(tx.sql, name)):
             raise NotFound("No key has that name; `memex keys list` shows them.")
@@ -168,5 +165,5 @@ def redeem_pickup(vault: Vault, code: str) -> Pickup | None:
         if not (found := keys.pickup(tx.sql, _digest(code), clock.now())):
             return None
         name, url = found
-        keys.replace_digest(tx.sql, name, _digest(token := _new_token()))
+        keys.replace_digest(tx.sql, name, _digest(token := new_key()))
     return Pickup(token, url)

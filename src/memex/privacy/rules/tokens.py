@@ -49,6 +49,7 @@ PROVIDERS = (
     ("Google key", "GOCSPX-", _SAFE + "{24,}"),
     ("Google token", r"ya29\.|1//0", r"[\w.-]{30,}[\w-]"),
     ("Grafana token", "glsa_|glc_|eyJrIjoi", _BASE64 + "{32,}"),
+    ("Memex key", "memex_", _SAFE + "{43}"),
     ("Groq key", "gsk_", _ALNUM + "{40,}"),
     ("Heroku key", "HRKU-", _SAFE + "{36,}"),
     ("HubSpot token", r"pat-(?:na|eu)\d-", "[0-9a-f-]{36}"),
