@@ -7,6 +7,8 @@ from memex.settings import SETTING_NAMES, load_settings
 from memex.vault import Vault
 from tests.support.program import Memex
 
+_LEADING_OUTSIDE = (*SETTING_NAMES, "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DBUS_SESSION_BUS_ADDRESS")
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("macos") and sys.platform != "darwin":
@@ -18,7 +20,7 @@ def home(tmp_path_factory, monkeypatch):
     """Every test gets an empty home folder, no display and none of the user's settings."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name in SETTING_NAMES or name.startswith("XDG_") or name.endswith("DISPLAY"):
+        if name in _LEADING_OUTSIDE or name.startswith("XDG_") or name.endswith("DISPLAY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     return folder

@@ -52,6 +52,7 @@ SAMPLES = {
     "Google token": "ya+29.+alnum:120",
     "Grafana token": "gl+sa_+alnum:32+_+hex:8",
     "Groq key": "gs+k_+alnum:52",
+    "Memex key": "mem+ex_+alnum:43",
     "Heroku key": "HR+KU-+alnum:60",
     "HubSpot token": "pat-+na1-+uuid",
     "Hugging Face token": "h+f_+alnum:34",

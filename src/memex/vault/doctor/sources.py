@@ -1,6 +1,5 @@
 """Checks of each source. A running daemon's word counts: its permissions are not the terminal's."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -157,8 +156,6 @@ def check_ocr() -> Iterator[Finding]:
     engine, module = (
         ("Apple Vision", "apple") if sys.platform == "darwin" else ("RapidOCR", "rapid")
     )
-    # Merely importing onnxruntime would write a device id and a telemetry queue under ~/.cache.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import_module(f"memex.extract.ocr.{module}")
     except (ImportError, OSError) as error:
