@@ -10,6 +10,7 @@ from memex.store import meta
 from memex.store.database import Write
 
 _MODEL, _ERASED = "meaning_model", "vectors_erased"
+_QUEUE = "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"
 
 
 class Waiting(NamedTuple):
@@ -27,18 +28,21 @@ def is_on(sql: apsw.Connection) -> bool:
 
 
 def turn_on(tx: Write, model: str) -> None:
-    """Queue every passage, unless that was done already for this model."""
+    """Queue every passage, now and from now on, unless that was done already for this model."""
     if meta.get(tx.sql, _MODEL) != model:
         turn_off(tx)
         meta.put(tx.sql, _MODEL, model)
         tx.sql.execute(
-            "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"
+            f"""{_QUEUE};
+                CREATE TRIGGER passage_added AFTER INSERT ON passages
+                BEGIN {_QUEUE} WHERE passage = new.id; END"""
         )
 
 
 def turn_off(tx: Write) -> int:
     """Returns how many vectors were erased."""
     erased = count(tx.sql)
+    tx.sql.execute("DROP TRIGGER IF EXISTS passage_added")
     tx.sql.execute("DELETE FROM vectors; DELETE FROM unembedded")
     tx.sql.execute("DELETE FROM meta WHERE name = ?", (_MODEL,))
     tx.erased |= erased > 0

@@ -27,12 +27,7 @@ SELECT p.id AS passage,
     (SELECT max(at) FROM sightings WHERE item = i.key) AS at
 FROM passages p CROSS JOIN items i ON i.key = p.id >> 15;
 
-CREATE TRIGGER passage_added AFTER INSERT ON passages
-WHEN EXISTS (SELECT 1 FROM meta WHERE name = 'meaning_model') BEGIN
-    INSERT INTO unembedded(passage, priority, at)
-    SELECT * FROM embedding_order WHERE passage = new.id;
-END;
-
+-- The trigger that queues new passages exists only while the feature is on: see store/vectors.py.
 CREATE TRIGGER passage_erased AFTER DELETE ON passages BEGIN
     DELETE FROM unembedded WHERE passage = old.id;
     DELETE FROM vectors WHERE passage = old.id;
