@@ -50,9 +50,10 @@ def _shared_start(first: str, second: str) -> str:
 
 
 class _Finder:
-    def __init__(self, sql: apsw.Connection, languages: Sequence[str]) -> None:
+    def __init__(self, sql: apsw.Connection, query: Query) -> None:
         self._sql = sql
-        self._languages = languages
+        self._languages = query.languages
+        self._has_accents = any(fold(word.text) != word.text for word in query.words)
         self._scans: dict[tuple[str, int], list[Word]] = {}
 
     def _starting(self, start: str, longest: int) -> list[Word]:
@@ -94,40 +95,55 @@ class _Finder:
                 found |= self._sequence((known[first], known[second]))
         return found
 
-    def concept(self, word: QueryWord, *, strict: bool) -> Concept:
-        sql, folded = self._sql, fold(word.text)
-        concept = Concept(word, word.weight)
-        same = vocabulary.spelled(sql, folded)
-        concept.exact = next((other.code for other in same if other.text == word.text), None)
-        concept.family = _nearest(same, folded, _MAX_FAMILY)
-        if word.is_literal or not word.leads:
-            return concept
-
-        stemmers = stemmers_for(folded) if len(folded) > 2 and not word.parts else ()
+    def _likely(self, word: QueryWord) -> tuple[Sequence[str], Sequence[str]]:
+        """The stemmers that suit this word of this query, and the others of its script."""
+        stemmers = stemmers_for(word.text) if len(word.text) > 2 and not word.parts else ()
         likely = [name for name in stemmers if name in self._languages][:3] or stemmers[:1]
-        spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
-        relatives = [other for name in likely for other in self._relatives(name, spellings)]
-        concept.family |= _nearest(relatives, folded, _MAX_FAMILY)
-        if strict:
-            return concept
+        return likely, [name for name in stemmers if name not in likely]
 
-        loose: list[Word] = []
-        if len(folded) >= _MIN_PREFIX or not (concept.family or self._languages):
-            loose += vocabulary.starting(sql, folded, 4 * _MAX_LOOSE)
+    def _family(self, word: QueryWord, same: list[Word]) -> list[Word]:
+        spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
+        relatives = [w for name in self._likely(word)[0] for w in self._relatives(name, spellings)]
+        if self._has_accents and any(other.text == word.text for other in same):
+            # Someone who types accents means them: in Vietnamese, "má" is not "mà".
+            return [w for w in same + relatives if w.text == word.text or w not in same]
+        return same + relatives
+
+    def _loose(self, word: QueryWord, same: list[Word], family: dict[str, str]) -> dict[str, str]:
+        sql, folded = self._sql, fold(word.text)
+        likely, others = self._likely(word)
+        near = list(same)
+        if len(folded) >= _MIN_PREFIX or not (family or self._languages):
+            near += vocabulary.starting(sql, folded, 4 * _MAX_LOOSE)
         if len(folded) > _MIN_COMPOUND_PART:
-            loose += vocabulary.ending(sql, folded, 4 * _MAX_LOOSE)
-        forms = _nearest((w for w in loose if w.code not in concept.family), folded, _MAX_LOOSE)
-        if len(folded) > 3 and not (self._languages and concept.family):
-            others = [name for name in stemmers if name not in likely]
+            near += vocabulary.ending(sql, folded, 4 * _MAX_LOOSE)
+        # Stemmers for languages with long chains of endings often stop short of the same stem.
+        for name in likely if "english" not in likely else ():
+            if len(stem := stem_all(name, [word.text])[0]) > _MIN_COMPOUND_PART:
+                near += vocabulary.starting(sql, stem, 4 * _MAX_LOOSE)
+        forms = _nearest((w for w in near if w.code not in family), folded, _MAX_LOOSE)
+        if len(folded) > 3 and not (self._languages and family):
+            spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
             distant = (other for name in others for other in self._relatives(name, spellings))
             forms |= _nearest(distant, folded, _MAX_LOOSE)
         if word.parts:
             forms |= self._sequence(word.parts)
-        if not (forms or concept.family) and len(folded) > _MIN_COMPOUND_PART:
+        if not (forms or family) and len(folded) > _MIN_COMPOUND_PART:
             inside = vocabulary.containing(sql, folded, _MAX_LOOSE)
             forms = _nearest(inside, folded, _MAX_LOOSE) | self._halves(folded)
-        concept.loose = {code: text for code, text in forms.items() if code not in concept.family}
-        return concept
+        return forms
+
+    def concept(self, word: QueryWord, *, strict: bool) -> Concept:
+        folded = fold(word.text)
+        same = vocabulary.spelled(self._sql, folded)
+        exact = next((other.code for other in same if other.text == word.text), None)
+        is_plain = word.is_literal or not word.leads
+        family = _nearest(same if is_plain else self._family(word, same), folded, _MAX_FAMILY)
+        if exact:
+            family[exact] = word.text
+        loose = {} if is_plain or strict else self._loose(word, same, family)
+        loose = {code: text for code, text in loose.items() if code not in family}
+        return Concept(word, word.weight, exact, family, loose)
 
 
 def sequence_of(sql: apsw.Connection, words: Sequence[str]) -> str | None:
@@ -140,7 +156,7 @@ def sequence_of(sql: apsw.Connection, words: Sequence[str]) -> str | None:
 
 def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -> list[Concept]:
     """With `strict`, a word only matches its own family, and no typo is corrected."""
-    finder = _Finder(sql, query.languages)
+    finder = _Finder(sql, query)
     concepts = []
     for word in query.words:
         concept = finder.concept(word, strict=strict)
