@@ -36,7 +36,8 @@ class Capture:
 
     def start_clipboard(self) -> None:
         if is_on(self._vault.settings, "clipboard"):
-            follow = partial(follow_clipboard, self._vault.gate, self._stop)
+            on_trouble = partial(self._supervisor.set_trouble, "Saving copies")
+            follow = partial(follow_clipboard, self._vault.gate, self._stop, on_trouble)
             self._supervisor.start("Clipboard", follow)
 
     def start_the_rest(self) -> None:

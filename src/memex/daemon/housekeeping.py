@@ -6,6 +6,7 @@ import logging
 import time
 from contextlib import suppress
 
+from memex import clock
 from memex.daemon.supervisor import Supervisor
 from memex.ingest import forgetting, upkeep
 from memex.vault import Vault
@@ -19,6 +20,25 @@ _EXPIRY_SECONDS = 600
 _REST_SECONDS = 15
 
 
+class ClockWatch:
+    """Expiry cannot be undone, so it waits for a clock that has leapt ahead to be put right.
+
+    A long sleep looks the same, and costs only that wait.
+    """
+
+    LEAP, DOUBT_SECONDS = clock.DAY, 3600
+
+    def __init__(self) -> None:
+        self._last = clock.now()
+        self._doubted_until = time.monotonic()
+
+    def is_trusted(self) -> bool:
+        last, self._last = self._last, clock.now()
+        if self._last - last > self.LEAP:
+            self._doubted_until = time.monotonic() + self.DOUBT_SECONDS
+        return time.monotonic() >= self._doubted_until
+
+
 def _give_memory_back(vault: Vault) -> None:
     vault.database.release_memory()
     gc.collect()
@@ -27,13 +47,13 @@ def _give_memory_back(vault: Vault) -> None:
 
 
 def keep_house(vault: Vault, supervisor: Supervisor) -> None:
-    database = vault.database
+    database, watch = vault.database, ClockWatch()
     upkeep.drop_stray_files(vault.gate)
     seen_change, expired_at, rested_at = None, 0.0, 0.0
     while not supervisor.stop.is_set():
-        change = database.change_stamp()
+        change, may_expire = database.change_stamp(), watch.is_trusted()
         if change != seen_change or abs(time.time() - expired_at) > _EXPIRY_SECONDS:
-            if (removal := forgetting.expire(database, vault.settings)).items:
+            if may_expire and (removal := forgetting.expire(database, vault.settings)).items:
                 log.info("expired %d items", removal.items)
             upkeep.do_chores(vault.gate, supervisor.advance)
             if database.erasure_owed():

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from memex.errors import VaultError
 from memex.ingest.sync.report import Stopped, cause_of
 from memex.model import Json
 from memex.store import presence
@@ -24,7 +25,7 @@ class Supervisor:
         self.last_busy = time.monotonic()
         self._data_dir = data_dir
         self._info: Json = info | {"trouble": {}}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._threads: list[threading.Thread] = []
         self._alarms: list[threading.Event] = []
 
@@ -36,13 +37,14 @@ class Supervisor:
 
     def set_trouble(self, part: str, cause: str | None) -> None:
         """Shown by `memex status` until it is cleared with None."""
-        trouble = self._info["trouble"]
-        if trouble.get(part) != cause:
-            log.log(
-                logging.WARNING if cause else logging.INFO, "%s: %s", part, cause or "recovered"
-            )
+        with self._lock:
+            trouble = self._info["trouble"]
+            if trouble.get(part) == cause:
+                return
+            level = logging.WARNING if cause else logging.INFO
+            log.log(level, "%s: %s", part, cause or "recovered")
             others = {name: text for name, text in trouble.items() if name != part}
-            with suppress(OSError):
+            with suppress(VaultError):
                 self.announce(trouble=others | ({part: cause} if cause else {}))
 
     def advance(self, amount: float = 0) -> None:

@@ -59,6 +59,8 @@ class Intake:
         self._rules = [rule for rule in controls.rules(tx.sql) if rule.kind != "pattern"]
         self._paused = arrival is Arrival.LIVE and controls.current_pause(tx.sql, clock.now())
         self._blanks = []
+        if arrival is Arrival.LIVE:  # A copy may have waited for the vault until the pause ended.
+            self._blanks = [blank for blank in controls.blanks(tx.sql) if blank.cause == "paused"]
         if arrival is Arrival.SYNCED:
             causes = ("paused",) if restore else ("paused", "forgotten")
             self._blanks = [blank for blank in controls.blanks(tx.sql) if blank.cause in causes]
@@ -158,7 +160,7 @@ class Intake:
         if offer.pictures and not cleared.kinds:
             items.set_pictures(self._tx, key, offer.pictures)
         if offer.spool:
-            self._tx.assets.put_spooled(key, offer.spool)
+            items.set_spooled(self._tx, key, offer.spool)
         if cleared.job:
             jobs.queue(self._tx.sql, key, cleared.job, offer.priority)
         return cleared.job is not None
@@ -168,6 +170,8 @@ class Intake:
         record.id = record.id or new_id()
         key = items.insert(self._tx, record)
         self._give_names(key, cleared, name, identity.place)
+        if cleared.job:  # A crash may have left an upload under this key, never committed.
+            items.set_spooled(self._tx, key, ())
         queued = self._attach(key, cleared)
         return Outcome("added", record.id, key, redacted=len(cleared.kinds), queued=queued)
 

@@ -125,6 +125,8 @@ class Runner:
                 for other in path.parent.iterdir():
                     if secrets.redact(storable(str(other))) == item.file_path:
                         return other
+            if not path.parent.exists():  # Perhaps on a drive that will be plugged in again.
+                raise TryLater("the file's folder is missing")
             raise Unreadable("the file was gone before it could be read")
         return path
 
@@ -181,8 +183,7 @@ class Runner:
                 if read.wants_ocr and job.kind != "scans":
                     jobs.queue(tx.sql, item.key, "scans", job.priority)
                 else:
-                    jobs.cancel(tx.sql, item.key)
-                    tx.assets.put_spooled(item.key, ())
+                    items.end_job(tx, item.key)
             log.info("%s: read #%d (%s)", item.type, item.key, item.status)
             return
 
@@ -202,8 +203,7 @@ class Runner:
                 wait = min(15 * clock.SECOND * 2**job.attempts, 6 * clock.HOUR)
                 jobs.postpone(tx.sql, job, clock.now() + wait)
             else:
-                jobs.cancel(tx.sql, item.key)
-                tx.assets.put_spooled(item.key, ())
+                items.end_job(tx, item.key)
             if job.kind == "pictures" or (job.kind == "link" and has_been_read(item)):
                 return  # The text that it has is good, and stays.
             item.status = "pending" if retry else "partial" if job.kind == "scans" else "failed"

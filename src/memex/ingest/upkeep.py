@@ -7,7 +7,7 @@ interruption loses nothing.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import apsw
 
@@ -19,7 +19,6 @@ from memex.model import Item
 from memex.privacy.secrets import RULES_VERSION, SecretFilter
 from memex.store import controls, items, jobs, listing, meta, names
 from memex.store.database import Write
-from memex.store.jobs import JobKind
 from memex.text.words import ANALYSER_VERSION
 
 _BATCH_ITEMS = 300
@@ -130,5 +129,4 @@ def do_chores(gate: Gate, advance: Callable[[int], None]) -> None:
 def drop_stray_files(gate: Gate) -> None:
     """Remove the pictures and uploads that a crash left without an item or a job."""
     with gate.database.write() as tx:
-        with_jobs = set(jobs.waiting(tx.sql, get_args(JobKind)))
-        tx.assets.keep_only(listing.with_pictures(tx.sql), with_jobs)
+        tx.assets.tidy(tx.sql)

@@ -1,5 +1,6 @@
 """The child process that reads files and links, so that a bad one cannot hurt the daemon."""
 
+import errno
 import os
 import resource
 import signal
@@ -18,6 +19,8 @@ from memex.store.jobs import JobKind
 
 MEMORY_LIMIT_MB = 1000
 OUT_OF_MEMORY = 86
+# These are the machine's troubles, not the file's.
+_PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ETIMEDOUT)
 
 
 class Task(NamedTuple):
@@ -75,6 +78,8 @@ def _attempt(task: Task) -> list[Extracted] | MemexError:
         return TryLater("Memex is not allowed to read the file")
     # Only the kind is passed on: a library's own message may quote the file.
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _PASSING:
+            return TryLater(f"it could not be read ({os.strerror(error.errno)})")
         return Unreadable(f"it could not be read ({type(error).__name__})")
 
 

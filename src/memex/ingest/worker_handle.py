@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
-from memex.errors import MemexError, Unreadable
+from memex.errors import MemexError, TryLater, Unreadable
 from memex.ingest.worker import MEMORY_LIMIT_MB, OUT_OF_MEMORY, Task
 from memex.model import Extracted
 
@@ -21,12 +21,14 @@ class Interrupted(Exception):
     """The task was given up for now, through no fault of its own."""
 
 
-def _cause_of_death(status: int, task: Task) -> str:
+def _cause_of_death(status: int, task: Task) -> MemexError:
     if status == OUT_OF_MEMORY:
-        return f"reading it took more than the limit of {MEMORY_LIMIT_MB} MB of memory"
+        return Unreadable(f"reading it took more than the limit of {MEMORY_LIMIT_MB} MB of memory")
     if status == -signal.SIGALRM:
-        return f"reading it took longer than the limit of {task.seconds} seconds"
-    return f"the reader crashed on it (status {status})"
+        return Unreadable(f"reading it took longer than the limit of {task.seconds} seconds")
+    if -status in (signal.SIGTERM, signal.SIGKILL, signal.SIGHUP, signal.SIGINT):
+        return TryLater("the reader was ended from outside")  # At a log-out, say.
+    return Unreadable(f"the reader crashed on it (status {status})")
 
 
 class Worker:
@@ -66,7 +68,7 @@ class Worker:
             self.stop()
             if was_used and process.returncode != -signal.SIGALRM:
                 return self.run(task, interrupt)  # An earlier file may be to blame.
-            raise Unreadable(_cause_of_death(process.returncode, task)) from None
+            raise _cause_of_death(process.returncode, task) from None
         except BaseException:
             self.stop()
             raise

@@ -1,16 +1,33 @@
 """The files beside the database: previews, thumbnails, and uploads that wait to be read.
 
-Each is named after its item's key and written or removed inside that item's transaction. So a
-crash can leave a file behind, but never one that deleting the item would miss.
+Each is named after its item's key. It is written before the transaction that needs it commits, and
+removed only after the one that releases it has. So a crash can leave a file over, which the next
+start removes, but never an item without its file.
 """
 
 import os
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import apsw
+
 from memex.model import Picture
+from memex.store import meta
 
 MAX_PICTURES = 4
+_RELEASED, _ALL = "files_released", "*"
+# For more items than this, listing the folders is quicker than trying every name.
+_FEW_ITEMS = 20
+
+
+def sync_to_disk(path: Path) -> None:
+    """For a folder, this makes the names in it outlast a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -23,6 +40,8 @@ def write_private(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+        with suppress(OSError):  # Some file systems cannot.
+            sync_to_disk(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -30,6 +49,16 @@ def write_private(path: Path, data: bytes) -> None:
 def _remove(path: Path) -> None:
     path.unlink(missing_ok=True)
     path.with_name(path.name + ".part").unlink(missing_ok=True)
+
+
+def release(sql: apsw.Connection, keys: Collection[int] | None) -> None:
+    """Note that these items, or any item, may have files too many once this commits."""
+    names = [_ALL] if keys is None else map(str, keys)
+    meta.put(sql, _RELEASED, " ".join([meta.get(sql, _RELEASED) or "", *names]).strip())
+
+
+def has_released(sql: apsw.Connection) -> bool:
+    return bool(meta.get(sql, _RELEASED))
 
 
 class Assets:
@@ -44,13 +73,9 @@ class Assets:
         return self.spool_dir / f"{key}-{number}"
 
     def put_pictures(self, key: int, pictures: Sequence[Picture]) -> None:
-        for number in range(MAX_PICTURES):
-            paths = self.picture(key, number), self.picture(key, number, thumbnail=True)
-            for index, path in enumerate(paths):
-                if number < len(pictures):
-                    write_private(path, pictures[number][index])
-                else:
-                    _remove(path)
+        for number, picture in enumerate(pictures[:MAX_PICTURES]):
+            write_private(self.picture(key, number), picture.preview)
+            write_private(self.picture(key, number, thumbnail=True), picture.thumbnail)
 
     def put_spooled(self, key: int, files: Sequence[bytes]) -> None:
         for number in range(MAX_PICTURES):
@@ -59,25 +84,31 @@ class Assets:
             else:
                 _remove(self.spooled(key, number))
 
-    def _files(self) -> Iterator[tuple[int, Path]]:
+    def _keys_with_files(self) -> Iterator[int]:
         for folder in (self.pictures_dir, self.spool_dir):
             for path in folder.glob("*-*"):
                 if (key := path.name.partition("-")[0]).isdecimal():
-                    yield int(key), path
+                    if path.suffix == ".part":
+                        path.unlink(missing_ok=True)
+                    yield int(key)
 
-    def remove(self, keys: Sequence[int]) -> None:
-        if len(keys) <= 20:
-            for key in keys:
-                self.put_pictures(key, ())
+    def tidy(self, sql: apsw.Connection, keys: Collection[int] | None = None) -> None:
+        """Remove what these items, or all, have no use for. It needs the write lock, and a
+        transaction that has changed nothing: the vault must not fall back to needing a file."""
+        if keys is None or len(keys) > _FEW_ITEMS:
+            present = set(self._keys_with_files())
+            keys = present if keys is None else present.intersection(keys)
+        query = """SELECT (SELECT pictures FROM items WHERE key = ?1),
+                          EXISTS (SELECT 1 FROM jobs WHERE item = ?1)"""
+        for key in keys:
+            pictures, has_job = sql.execute(query, (key,)).get
+            for number in range(pictures or 0, MAX_PICTURES):
+                _remove(self.picture(key, number))
+                _remove(self.picture(key, number, thumbnail=True))
+            if not has_job:
                 self.put_spooled(key, ())
-            return
-        doomed = set(keys)
-        for key, path in self._files():
-            if key in doomed:
-                path.unlink(missing_ok=True)
 
-    def keep_only(self, with_pictures: Container[int], with_jobs: Container[int]) -> None:
-        for key, path in self._files():
-            wanted = with_jobs if path.parent == self.spool_dir else with_pictures
-            if key not in wanted or path.suffix == ".part":
-                path.unlink(missing_ok=True)
+    def remove_released(self, sql: apsw.Connection) -> None:
+        names = (meta.get(sql, _RELEASED) or "").split()
+        self.tidy(sql, None if _ALL in names else set(map(int, names)))
+        meta.put(sql, _RELEASED, None)

@@ -3,26 +3,28 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 
 import apsw
 
 from memex.errors import VaultError
-from memex.store import meta
-from memex.store.assets import Assets
+from memex.store import meta, opening
+from memex.store.assets import Assets, has_released
 from memex.store.failures import STORAGE_ERRORS, explain
 from memex.store.index import IndexWriter
 from memex.store.migrations import MIGRATIONS, migrate, schema_version
+from memex.store.opening import Patience
 from memex.store.vocabulary import Encoder
 
 FILE_NAME = "memex.db"
 LOCK_WAIT_SECONDS = 15.0
 # Waiting for readers holds up every writer, so it is brief and tried again later.
 _READER_WAIT_SECONDS = 0.3
+_READER_RETRY_SECONDS = 1.5
 _MAX_WAL_BYTES = 32 << 20
 _SPARE_READERS = 4
 _ERASURE_OWED = "erasure_owed"
@@ -37,20 +39,8 @@ class Write:
     assets: Assets
     # Set by whatever deletes or replaces the user's text, so that the WAL is emptied afterwards.
     erased: bool = False
-
-
-class _Patience:
-    """A busy handler that polls often, so that a save slips in between an import's batches."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._deadline = 0.0
-
-    def __call__(self, earlier_calls: int) -> bool:
-        if not earlier_calls:
-            self._deadline = time.monotonic() + self._seconds
-        time.sleep(0.002)
-        return time.monotonic() < self._deadline
+    # The items that were given files, which must go again if this is rolled back.
+    given_files: set[int] = field(default_factory=set)
 
 
 class Database:
@@ -66,50 +56,33 @@ class Database:
         self._closed = threading.Event()
         self._eraser: threading.Thread | None = None
         self._eraser_lock = threading.Lock()
+        self._trim_wal_after = 0.0
         with self._explained():
-            self._create_file()
+            opening.create_file(self.path)
+            self._file = self.path.stat()
             self._writer = self._connect()
             try:
                 self._prepare()
-            except BaseException:
+            except BaseException as error:
                 # Closing would otherwise fold the WAL into a file that is damaged or not ours.
                 self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
                 self._writer.close()
+                if isinstance(error, apsw.SQLError | TypeError):  # A garbled header, schema or key.
+                    raise apsw.CorruptError from error
                 raise
         if self.erasure_owed():
             self.finish_erasure()
 
-    def _create_file(self) -> None:
-        folder = self.path.parent
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Never open an existing vault outside SQLite: closing it would drop this process's locks.
-        with suppress(FileExistsError):
-            os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        for path in (folder, self.path):
-            if (mode := path.stat().st_mode) & 0o077:
-                path.chmod(mode & 0o700)
-
     def _connect(self) -> apsw.Connection:
-        sql = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
-        sql.set_busy_handler(_Patience(LOCK_WAIT_SECONDS))
-        sql.execute("PRAGMA temp_store=MEMORY")
-        return sql
+        return opening.connect(self.path, LOCK_WAIT_SECONDS)
 
     def _prepare(self) -> None:
         sql = self._writer
         outdated = schema_version(sql) < len(MIGRATIONS)
-        patience, tries = _Patience(LOCK_WAIT_SECONDS), 0
-        while True:
-            try:
-                sql.pragma("journal_mode", "wal")
-                break
-            except apsw.BusyError:  # SQLite does not wait here when two programs start at once.
-                if not patience(tries):
-                    raise
-                tries += 1
+        opening.enter_wal_mode(sql, LOCK_WAIT_SECONDS)
         sql.execute(
             f"""PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-24000;
-                PRAGMA journal_size_limit={_MAX_WAL_BYTES // 2}"""
+                PRAGMA checkpoint_fullfsync=ON; PRAGMA journal_size_limit={_MAX_WAL_BYTES // 2}"""
         ).fetchall()
         if outdated:
             with self.write() as tx:
@@ -160,63 +133,78 @@ class Database:
             try:
                 if self._closed.is_set():
                     raise VaultError("The vault is closed: Memex is stopping.")
+                # SQLite would go on writing to a file that nobody can open again.
+                if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
+                    raise VaultError(f"The vault {self.path} was moved or deleted. Restart Memex.")
                 yield self._writer
             finally:
                 self._write_lock.release()
 
     @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._writer.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._writer.execute("COMMIT")
+        finally:
+            if self._writer.in_transaction:
+                self._writer.execute("ROLLBACK")
+
+    @contextmanager
     def write(self) -> Iterator[Write]:
         """All or nothing, and on disk by the time the block is left."""
         with self._exclusive() as sql:
-            sql.execute("BEGIN IMMEDIATE")
+            tx = Write(sql, IndexWriter(sql, self._encoder), self.assets)
             try:
-                tx = Write(sql, IndexWriter(sql, self._encoder), self.assets)
-                yield tx
-                tx.index.flush()
-                if tx.erased:
-                    meta.put(sql, _ERASURE_OWED, 1)
-                sql.execute("COMMIT")
+                with self._transaction():
+                    yield tx
+                    tx.index.flush()
+                    if tx.erased:
+                        meta.put(sql, _ERASURE_OWED, 1)
             except BaseException:
                 self._encoder.clear()
-                if sql.in_transaction:
-                    sql.execute("ROLLBACK")
+                if tx.given_files:
+                    with suppress(*STORAGE_ERRORS), self._transaction():
+                        self.assets.tidy(sql, tx.given_files)
                 raise
-            # Overlapping readers can starve SQLite's own checkpoints for ever.
-            with suppress(*STORAGE_ERRORS):
-                if os.stat(self._wal).st_size > _MAX_WAL_BYTES:  # noqa: PTH116
-                    self._empty_wal()
+            self._trim_wal()
         if tx.erased:
             self.finish_erasure()
 
+    def _trim_wal(self) -> None:
+        """Overlapping readers can starve SQLite's own checkpoints for ever."""
+        try:
+            is_large = opening.wal_size(self.path) > _MAX_WAL_BYTES
+            if is_large and time.monotonic() > self._trim_wal_after:
+                self._empty_wal()
+        except STORAGE_ERRORS:  # One long reader, such as a backup, must not slow every save.
+            self._trim_wal_after = time.monotonic() + _READER_RETRY_SECONDS
+
     def _empty_wal(self) -> None:
-        self._writer.set_busy_handler(_Patience(_READER_WAIT_SECONDS))
+        self._writer.set_busy_handler(Patience(_READER_WAIT_SECONDS))
         try:
             self._writer.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
         finally:
-            self._writer.set_busy_handler(_Patience(LOCK_WAIT_SECONDS))
+            self._writer.set_busy_handler(Patience(LOCK_WAIT_SECONDS))
 
     def erasure_owed(self) -> bool:
-        """Whether deleted text may still lie in the file or its WAL."""
+        """Whether what was deleted may still lie in the file, in its WAL or beside it."""
         with self.read() as sql:
-            return bool(meta.get(sql, _ERASURE_OWED))
+            return bool(meta.get(sql, _ERASURE_OWED)) or has_released(sql)
 
     def _try_erasure(self) -> bool:
         try:
             with self._exclusive() as sql:
+                if has_released(sql):
+                    with self._transaction():
+                        self.assets.remove_released(sql)
                 before = sql.pragma("data_version")
                 self._empty_wal()
-                sql.execute("BEGIN IMMEDIATE")
-                try:
+                with self._transaction():
                     # Another process may have erased more since, and then it is owed still.
-                    settled = sql.pragma("data_version") == before or not (
-                        os.stat(self._wal).st_size  # noqa: PTH116
-                    )
-                    if settled:
+                    is_alone = sql.pragma("data_version") == before
+                    if settled := is_alone or not opening.wal_size(self.path):
                         meta.put(sql, _ERASURE_OWED, 0)
-                    sql.execute("COMMIT")
-                finally:
-                    if sql.in_transaction:
-                        sql.execute("ROLLBACK")
                 return bool(settled)
         except VaultError:
             return False
@@ -245,9 +233,26 @@ class Database:
         with self._explained(), closing(self._connect()) as sql:
             sql.execute("PRAGMA synchronous=FULL; VACUUM INTO ?", (str(path),))
 
+    def snapshot_to(self, path: Path, copy_files: Callable[[], None]) -> None:
+        """A checked copy of the state that `copy_files` saw. Writers wait only for that call."""
+        with self._explained(), closing(self._connect()) as sql:
+            with self.write():
+                sql.execute("BEGIN; SELECT count(*) FROM meta").fetchall()
+                copy_files()
+            try:
+                with closing(opening.connect(path, 0)) as copy:
+                    with copy.backup("main", sql, "main") as pages:
+                        pages.step()
+                    sql.execute("ROLLBACK")
+                    is_sound = copy.execute("PRAGMA quick_check(1)").get == "ok"
+            except (apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
+                raise explain(error, path) from error
+            if not is_sound:
+                raise apsw.CorruptError
+
     def shrink(self) -> None:
-        """Give the space of deleted rows back to the disk. It rewrites the file."""
-        with self._exclusive() as sql:
+        """Give the space of deleted rows back to the disk, if it has room to rewrite the file."""
+        with self._exclusive() as sql, suppress(apsw.FullError, apsw.IOError):
             sql.execute("VACUUM")
         self.finish_erasure()
 

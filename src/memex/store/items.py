@@ -8,7 +8,8 @@ import apsw
 
 from memex import clock
 from memex.model import Item, Mark, Picture, Record, Sighting
-from memex.store import names
+from memex.store import assets, jobs, names
+from memex.store.assets import MAX_PICTURES
 from memex.store.database import Write
 from memex.store.terms import facets_of
 
@@ -78,9 +79,30 @@ def update_state(tx: Write, item: Item) -> None:
     )
 
 
+def _release_files(tx: Write, keys: Sequence[int] | None) -> None:
+    assets.release(tx.sql, keys)
+    tx.erased = True
+
+
 def set_pictures(tx: Write, key: int, pictures: Sequence[Picture]) -> None:
+    count = min(len(pictures), MAX_PICTURES)
+    if count < tx.sql.execute("SELECT pictures FROM items WHERE key = ?", (key,)).get:
+        _release_files(tx, [key])
+    tx.given_files.add(key)
     tx.assets.put_pictures(key, pictures)
-    tx.sql.execute("UPDATE items SET pictures = ? WHERE key = ?", (len(pictures), key))
+    tx.sql.execute("UPDATE items SET pictures = ? WHERE key = ?", (count, key))
+
+
+def set_spooled(tx: Write, key: int, files: Sequence[bytes]) -> None:
+    """The bytes that the item's job is to read."""
+    tx.given_files.add(key)
+    tx.assets.put_spooled(key, files)
+
+
+def end_job(tx: Write, key: int) -> None:
+    jobs.cancel(tx.sql, key)
+    if tx.assets.spooled(key).exists():
+        _release_files(tx, [key])
 
 
 def add_sightings(tx: Write, item: Item, seen: Sequence[Sighting]) -> int:
@@ -110,8 +132,7 @@ def delete(tx: Write, keys: Sequence[int]) -> None:
     for key in keys:
         names.release_all(tx.sql, key)
         tx.index.remove(key)
-    tx.assets.remove(keys)
-    tx.erased = True
+    _release_files(tx, keys)
 
 
 def delete_all(tx: Write) -> None:
@@ -119,8 +140,7 @@ def delete_all(tx: Write) -> None:
     for table in ("texts", "sightings", "jobs", "items", "access"):
         tx.sql.execute(f"DELETE FROM {table}")
     tx.index.clear()
-    tx.assets.keep_only((), ())
-    tx.erased = True
+    _release_files(tx, None)
 
 
 def sightings(sql: apsw.Connection, key: int, limit: int = -1) -> list[Sighting]:

@@ -97,10 +97,6 @@ def last_copies(sql: apsw.Connection) -> list[tuple[int, int]]:
     )
 
 
-def with_pictures(sql: apsw.Connection) -> set[int]:
-    return {key for (key,) in sql.execute("SELECT key FROM items WHERE pictures")}
-
-
 def count_by_type(sql: apsw.Connection, where: Filter) -> dict[str, int]:
     if where == Filter():
         return dict(sql.execute("SELECT type, count(*) FROM items GROUP BY type"))

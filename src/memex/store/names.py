@@ -12,6 +12,8 @@ class Entry(NamedTuple):
 
 
 UNKNOWN = Entry()
+# With the clock set back, an earlier date would let in what the tombstone had kept out.
+_LATER = "max(?1, coalesce(forgotten_at, ?1))"
 
 
 def look_up(sql: apsw.Connection, digest: bytes) -> Entry:
@@ -39,18 +41,19 @@ def release_all(sql: apsw.Connection, key: int) -> None:
 
 def bury(sql: apsw.Connection, digests: Iterable[bytes], at: int) -> None:
     sql.executemany(
-        "INSERT INTO names VALUES (?1, NULL, ?2) ON CONFLICT DO UPDATE SET forgotten_at = ?2",
-        [(digest, at) for digest in digests],
+        f"""INSERT INTO names VALUES (?2, NULL, ?1)
+            ON CONFLICT DO UPDATE SET forgotten_at = {_LATER}""",
+        [(at, digest) for digest in digests],
     )
 
 
 def bury_names_of(sql: apsw.Connection, key: int, at: int) -> None:
-    sql.execute("UPDATE names SET forgotten_at = ? WHERE item = ?", (at, key))
+    sql.execute(f"UPDATE names SET forgotten_at = {_LATER} WHERE item = ?2", (at, key))
 
 
 def bury_all(sql: apsw.Connection, at: int) -> None:
     sql.execute(
-        """UPDATE names SET item = NULL, forgotten_at = max(?1, coalesce(
+        f"""UPDATE names SET item = NULL, forgotten_at = max({_LATER}, coalesce(
                (SELECT max(at) FROM sightings WHERE sightings.item = names.item), ?1))
            WHERE item IS NOT NULL""",
         (at,),

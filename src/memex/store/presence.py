@@ -55,7 +55,17 @@ def claim(data_dir: Path) -> Iterator[None]:
 
 
 def announce(data_dir: Path, info: Json) -> None:
-    write_private(data_dir / _INFO, json.dumps(info, indent=2).encode())
+    path, data = data_dir / _INFO, json.dumps(info, indent=2).encode()
+    try:
+        write_private(path, data)
+    except OSError as error:
+        try:
+            # A full disk is what most needs telling, and the file's own block still has room.
+            with path.open("r+b") as file:
+                file.write(data)
+                file.truncate()
+        except OSError:
+            raise explain(error, path) from None
 
 
 def find_daemon(data_dir: Path) -> Json | None:

@@ -7,15 +7,32 @@ from pathlib import Path
 from memex.errors import InvalidInput, MemexError, VaultError
 from memex.model import Filter
 from memex.store import listing
+from memex.store.assets import Assets, write_private
 from memex.store.database import FILE_NAME, Database
 
 
-def _copy_files(source: Path, target: Path) -> None:
-    for path in source.glob("*-*"):
-        # An item may be forgotten meanwhile, and then its picture is not wanted.
-        with suppress(FileNotFoundError):
-            target.mkdir(mode=0o700, exist_ok=True)
-            shutil.copy2(path, target)
+def _stamp(path: Path) -> tuple[int, int, int]:
+    return (status := path.stat()).st_ino, status.st_mtime_ns, status.st_size
+
+
+class _Mirror:
+    """Brings the copies of the pictures and uploads up to date. A second time takes a moment."""
+
+    def __init__(self, assets: Assets, folder: Path) -> None:
+        self._sources = (assets.pictures_dir, assets.spool_dir)
+        self._folder = folder
+        self._copied: dict[Path, tuple[int, int, int]] = {}
+
+    def update(self) -> None:
+        before, self._copied = self._copied, {}
+        for path in [path for source in self._sources for path in source.glob("*-*")]:
+            copy = self._folder / path.parent.name / path.name
+            with suppress(FileNotFoundError):  # Its item was forgotten just now.
+                if (stamp := _stamp(path)) != before.get(copy):
+                    write_private(copy, path.read_bytes())
+                self._copied[copy] = stamp
+        for copy in before.keys() - self._copied.keys():
+            copy.unlink()
 
 
 def back_up(database: Database, folder: Path) -> int:
@@ -24,15 +41,15 @@ def back_up(database: Database, folder: Path) -> int:
     if folder.resolve().is_relative_to(database.path.parent.resolve()):
         raise InvalidInput("Back up outside the data folder: forgetting does not reach a backup.")
     partial = folder / f"{FILE_NAME}.part"
-    assets = database.assets
+    mirror = _Mirror(database.assets, folder)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Before, for uploads that get read meanwhile; after, for the pictures that they become.
-        _copy_files(assets.spool_dir, folder / assets.spool_dir.name)
+        mirror.update()
         partial.touch(mode=0o600)
-        database.copy_to(partial)
-        for source in (assets.spool_dir, assets.pictures_dir):
-            _copy_files(source, folder / source.name)
+        try:
+            database.snapshot_to(partial, mirror.update)
+        except VaultError as error:  # The system's own errors are about the backup's disk.
+            raise error.__cause__ if isinstance(error.__cause__, OSError) else error from None
         partial.rename(folder / FILE_NAME)
         with closing(Database(folder)) as copy, copy.read() as sql:
             return sum(listing.count_by_type(sql, Filter()).values())

@@ -1,9 +1,12 @@
 import threading
+from collections.abc import Callable
+from functools import partial
 
 from memex import clock
 from memex.ingest.file_offers import offer_bytes
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
+from memex.ingest.sync.backlog import Backlog
 from memex.ingest.sync.report import record_health, reporting
 from memex.model import Record, Sighting
 from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboard
@@ -11,8 +14,8 @@ from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboa
 NAME = "Clipboard"
 
 
-def _offer(gate: Gate, clip: Clip) -> Offer:
-    seen = Sighting(clock.now(), "copied", clip.app)
+def _offer(gate: Gate, clip: Clip, at: int) -> Offer:
+    seen = Sighting(at, "copied", clip.app)
     if clip.image is not None:
         offer = offer_bytes(clip.image, "Copied image", "clipboard", seen, gate.secrets())
         offer.record.subtype, offer.record.url = "image", clip.source_url
@@ -24,18 +27,30 @@ def _offer(gate: Gate, clip: Clip) -> Offer:
     return Offer(record)
 
 
-def follow_clipboard(gate: Gate, stop: threading.Event) -> None:
-    """Capture every copy until `stop`, or until something fails."""
-    database = gate.database
+def _save(gate: Gate, clip: Clip | Skipped, at: int) -> None:
+    if isinstance(clip, Skipped):
+        gate.count_skipped("clipboard", clip.reason)
+    else:
+        gate.admit([_offer(gate, clip, at)], Arrival.LIVE)
+
+
+def follow_clipboard(
+    gate: Gate,
+    stop: threading.Event,
+    on_trouble: Callable[[str | None], None] = lambda cause: None,
+) -> None:
+    """Capture every copy until `stop`, or until the clipboard fails.
+
+    `on_trouble` is told while copies wait for the vault, and with None once they are saved.
+    """
+    database, backlog = gate.database, Backlog(stop, on_trouble)
 
     def on_ready(note: str | None) -> None:
         report.message = note
-        record_health(database, report)
+        backlog.write(partial(record_health, database, report), 0)
 
     with reporting(database, NAME, "clipboard") as report:
         for clip in watch_clipboard(stop, on_ready):
-            if isinstance(clip, Skipped):
-                gate.count_skipped("clipboard", clip.reason)
-            else:
-                gate.admit([_offer(gate, clip)], Arrival.LIVE)
+            size = len(clip.text or clip.image or "") if isinstance(clip, Clip) else 0
+            backlog.write(partial(_save, gate, clip, clock.now()), size)
             del clip  # It may be a large image, and the next copy may be hours away.

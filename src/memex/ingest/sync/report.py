@@ -90,7 +90,7 @@ def record_health(database: Database, report: Report) -> None:
     same = old is not None and (old.state, old.message) == (report.state, report.message)
     is_news = not same or report.added or report.updated or report.removed
     now = clock.now()
-    is_stale = old and old.state == "ok" and now - (old.last_success or 0) > clock.HOUR
+    is_stale = old and old.state == "ok" and abs(now - (old.last_success or 0)) > clock.HOUR
     if not (is_news or is_stale):
         return
     since = old.since if old and old.state == report.state else now
