@@ -278,6 +278,13 @@ def test_a_damaged_vault_is_named_as_such_and_left_as_it_is(closed):
         assert path.read_bytes() == damaged
 
 
+def test_a_garbled_schema_is_damage_too(closed):
+    settings, path = closed
+    path.write_bytes(path.read_bytes().replace(b"file_path TEXT", b"file_pbth TEXT"))
+    with Vault.open(settings) as vault, pytest.raises(VaultError, match="damaged"):
+        vault.save_text("Heron count")
+
+
 def test_an_emptied_file_does_not_cost_the_wal(vault, memex, tmp_path):
     vault.save_text("Heron count")
     subprocess.run(["cp", "-R", memex.data_dir, crashed := tmp_path / "crashed"], check=True)

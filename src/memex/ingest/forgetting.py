@@ -10,7 +10,7 @@ from memex.ingest.identity import id_name, is_page, sighting_name
 from memex.ingest.merge import has_been_read, link_text
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
-from memex.store import controls, items, jobs, listing, names
+from memex.store import controls, items, listing, names
 from memex.store.controls import Blank
 from memex.store.database import Database, Write
 
@@ -96,7 +96,7 @@ def _keep_as_visit(tx: Write, page: Item) -> None:
     )
     items.update(tx, visited)
     items.set_pictures(tx, page.key, ())
-    jobs.cancel(tx.sql, page.key)
+    items.end_job(tx, page.key)
 
 
 def _drop_words(tx: Write, page: Item) -> None:

@@ -59,8 +59,6 @@ class Intake:
         self._rules = [rule for rule in controls.rules(tx.sql) if rule.kind != "pattern"]
         self._paused = arrival is Arrival.LIVE and controls.current_pause(tx.sql, clock.now())
         self._blanks = []
-        if arrival is Arrival.LIVE:  # A copy may have waited for the vault until the pause ended.
-            self._blanks = [blank for blank in controls.blanks(tx.sql) if blank.cause == "paused"]
         if arrival is Arrival.SYNCED:
             causes = ("paused",) if restore else ("paused", "forgotten")
             self._blanks = [blank for blank in controls.blanks(tx.sql) if blank.cause in causes]
@@ -70,7 +68,7 @@ class Intake:
 
     def take(self, cleared: Cleared) -> Outcome:
         record = cleared.record
-        if self._paused:
+        if self._paused or self._waited_out_a_pause(record):
             return Outcome("paused")
         # The offer as it came, since redaction may have changed its address or path.
         if self._rules and (
@@ -99,6 +97,12 @@ class Intake:
         if item is None:
             return self._add(cleared, identity, name)
         return self._merge(item, cleared, identity)
+
+    def _waited_out_a_pause(self, record: Record) -> bool:
+        """A copy can wait for a locked vault until the pause in which it was made has ended."""
+        return self._arrival is Arrival.LIVE and controls.was_paused(
+            self._tx.sql, record.seen[0].at
+        )
 
     def _blank_at(self, record: Record, sighting: Sighting, at: int) -> Blank | None:
         for blank in self._blanks:

@@ -17,7 +17,7 @@ from memex.ingest.identity import id_name, identify, new_id
 from memex.ingest.scrub import Scrubber
 from memex.model import Item
 from memex.privacy.secrets import RULES_VERSION, SecretFilter
-from memex.store import controls, items, jobs, listing, meta, names
+from memex.store import controls, items, listing, meta, names
 from memex.store.database import Write
 from memex.text.words import ANALYSER_VERSION
 
@@ -68,7 +68,7 @@ def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
         items.set_pictures(tx, item.key, ())
         item.status, item.reason = "partial", "its picture showed a secret, and was removed"
     if scrubber.url_had_secret and item.status == "pending":
-        jobs.cancel(tx.sql, item.key)
+        items.end_job(tx, item.key)
         item.status, item.reason = "partial", "not fetched: the link holds a secret"
     gate.rewrite(tx, item, scrubber.kinds)
 

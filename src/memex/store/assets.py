@@ -21,13 +21,14 @@ _RELEASED, _ALL = "files_released", "*"
 _FEW_ITEMS = 20
 
 
-def sync_to_disk(path: Path) -> None:
-    """For a folder, this makes the names in it outlast a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def sync_folder(folder: Path) -> None:
+    """Make the names in it outlast a power cut, on a file system that can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -40,8 +41,7 @@ def write_private(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-        with suppress(OSError):  # Some file systems cannot.
-            sync_to_disk(path.parent)
+        sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -59,6 +59,11 @@ def current_pause(sql: apsw.Connection, now: int) -> TimeRange | None:
     return TimeRange(*row) if row else None
 
 
+def was_paused(sql: apsw.Connection, at: int) -> bool:
+    query = "SELECT 1 FROM blanks WHERE cause = 'paused' AND first <= ?1 AND ?1 < last LIMIT 1"
+    return bool(sql.execute(query, (at,)).get)
+
+
 def end_pause(sql: apsw.Connection, now: int) -> None:
     sql.execute(
         """UPDATE blanks SET kind = NULL, last = min(coalesce(last, ?1), ?1)

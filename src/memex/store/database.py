@@ -14,7 +14,7 @@ import apsw
 from memex.errors import VaultError
 from memex.store import meta, opening
 from memex.store.assets import Assets, has_released
-from memex.store.failures import STORAGE_ERRORS, explain
+from memex.store.failures import STORAGE_ERRORS, comes_from_damage, explain
 from memex.store.index import IndexWriter
 from memex.store.migrations import MIGRATIONS, migrate, schema_version
 from memex.store.opening import Patience
@@ -101,6 +101,10 @@ class Database:
             yield
         except STORAGE_ERRORS as error:
             raise explain(error, self.path) from error
+        except (apsw.SQLError, TypeError, LookupError) as error:
+            if comes_from_damage(error, self.path):
+                raise explain(apsw.CorruptError(), self.path) from error
+            raise
 
     @contextmanager
     def read(self) -> Iterator[apsw.Connection]:

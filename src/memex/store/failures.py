@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import apsw
@@ -12,6 +12,7 @@ from memex.errors import VaultError
 _DAMAGED = "is damaged. It was left as it is; `memex doctor --salvage` copies what is readable"
 _FULL = "cannot grow: the disk is full"
 _READ_ONLY = "cannot be written: the file or its folder is read-only"
+_GARBLED_SCHEMA = ("no such column", "no such table", "has no column named", "values were supplied")
 _NEXT_TO_NO_BYTES = 64 << 10
 _CAUSES: dict[type[Exception], str] = {
     apsw.FullError: _FULL,
@@ -36,6 +37,19 @@ def _cause_in_disk(folder: Path) -> str | None:
         if disk.f_blocks and disk.f_bavail * disk.f_frsize < _NEXT_TO_NO_BYTES:
             return _FULL
     return None
+
+
+def comes_from_damage(error: Exception, path: Path) -> bool:
+    """A garbled schema or row fails the way that a bug does, so the file is asked."""
+    if isinstance(error, apsw.SQLError) and any(sign in str(error) for sign in _GARBLED_SCHEMA):
+        return True
+    try:
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as sql:
+            return bool(sql.execute("PRAGMA quick_check(1)").get != "ok")
+    except (apsw.CorruptError, apsw.SQLError, UnicodeDecodeError):
+        return True
+    except apsw.Error:
+        return False
 
 
 def explain(error: BaseException, path: Path) -> VaultError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from memex.errors import InvalidInput, MemexError, VaultError
 from memex.model import Filter
 from memex.store import listing
-from memex.store.assets import Assets, write_private
+from memex.store.assets import Assets, sync_folder, write_private
 from memex.store.database import FILE_NAME, Database
 
 
@@ -46,15 +46,15 @@ def back_up(database: Database, folder: Path) -> int:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         mirror.update()
         partial.touch(mode=0o600)
-        try:
-            database.snapshot_to(partial, mirror.update)
-        except VaultError as error:  # The system's own errors are about the backup's disk.
-            raise error.__cause__ if isinstance(error.__cause__, OSError) else error from None
+        database.snapshot_to(partial, mirror.update)
         partial.rename(folder / FILE_NAME)
+        sync_folder(folder)
         with closing(Database(folder)) as copy, copy.read() as sql:
             return sum(listing.count_by_type(sql, Filter()).values())
     except (OSError, VaultError) as error:
         for path in folder.glob("*"):  # Half a backup must not pass for one.
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        cause = error.strerror if isinstance(error, OSError) else error
+        # The system's own errors are about the backup's disk, not about the data folder.
+        system = error if isinstance(error, OSError) else error.__cause__
+        cause = system.strerror if isinstance(system, OSError) else error
         raise MemexError(f"No backup was made in {folder}: {cause}") from None
