@@ -3,33 +3,24 @@
 import logging
 import os
 import signal
-from dataclasses import replace
 from functools import partial
-from secrets import token_urlsafe
 
 from memex import __version__, clock
 from memex.daemon import housekeeping
 from memex.daemon.capture import Capture
 from memex.daemon.listening import start_http
 from memex.daemon.logs import start_logging
+from memex.daemon.meaning import start_embedding
 from memex.daemon.supervisor import Supervisor
+from memex.daemon.tunnel import start_tunnel
 from memex.ingest.sync.report import Stopped
-from memex.settings import Settings, save_setting
+from memex.settings import Settings, with_api_key
 from memex.store import presence
 from memex.vault import Vault
 
 log = logging.getLogger(__name__)
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-
-
-def with_api_key(settings: Settings) -> Settings:
-    """The main key is made at the first start, and kept in the data folder's `.env`."""
-    if settings.api_key:
-        return settings
-    key = token_urlsafe(32)
-    save_setting(settings.data_dir, "OMNICONTEXT_API_KEY", key)
-    return replace(settings, api_key=key)
 
 
 def _start_capture(vault: Vault, supervisor: Supervisor) -> None:
@@ -42,14 +33,16 @@ def _start_capture(vault: Vault, supervisor: Supervisor) -> None:
     except Stopped:
         return
     capture.start_the_rest()
+    start_embedding(vault, supervisor)
     supervisor.start(housekeeping.NAME, partial(housekeeping.keep_house, vault, supervisor))
 
 
 def _serve(vault: Vault, supervisor: Supervisor, signals: int) -> None:
     supervisor.announce()
     log.info("Memex %s started; its vault is in %s", __version__, vault.settings.data_dir)
-    _start_capture(vault, supervisor)
     start_http(vault, supervisor)
+    start_tunnel(vault, supervisor)
+    _start_capture(vault, supervisor)
     while not supervisor.stop.is_set():
         os.read(signals, 512)
         supervisor.wake()
