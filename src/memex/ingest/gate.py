@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import lru_cache
 from operator import attrgetter
+from typing import NamedTuple
 
 from memex.ingest.identity import is_page
 from memex.ingest.intake import Cleared, Intake
@@ -52,6 +53,15 @@ def _is_clip_or_share(record: Record, arrival: Arrival) -> bool:
     )
 
 
+class Checked(NamedTuple):
+    """Offers that have been through the secret filter, as it was with these patterns."""
+
+    offers: Sequence[Offer]
+    arrival: Arrival
+    patterns: tuple[str, ...]
+    results: list[Cleared | Outcome]
+
+
 class Gate:
     def __init__(self, database: Database, settings: Settings) -> None:
         self.database = database
@@ -76,8 +86,17 @@ class Gate:
 
         With `restore`, having been forgotten does not keep a record out.
         """
+        return self.store(self.check(offers, arrival), restore=restore, also=also)
+
+    def check(self, offers: Sequence[Offer], arrival: Arrival) -> Checked:
+        """The first half of `admit`, which needs no transaction."""
         patterns = self.patterns()
-        checked = self._check_all(offers, arrival, patterns)
+        return Checked(offers, arrival, patterns, self._check_all(offers, arrival, patterns))
+
+    def store(
+        self, batch: Checked, *, restore: bool, also: Callable[[Write], None] | None
+    ) -> list[Outcome]:
+        offers, arrival, patterns, checked = batch
         with self.database.write() as tx:
             # The rescan for a pattern that was added meanwhile may be over already.
             if (current := controls.patterns(tx.sql)) != patterns:

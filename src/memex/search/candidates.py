@@ -48,9 +48,9 @@ class Effort(NamedTuple):
     """How much is read. The defaults are the product's; benchmarks compare them with no limit."""
 
     # A word in more passages than this is common.
-    common: int = 1500
+    common: int = 800
     # How many items are scored, beyond those asked for.
-    items: int = 30
+    items: int = 20
 
 
 @dataclass
@@ -92,7 +92,8 @@ def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> 
     for index, concept in enumerate(concepts):
         passages = 0
         for forms, share in ((concept.family, 1.0), (concept.loose, LOOSE_WEIGHT)):
-            if not forms:
+            # Among so many passages with the word itself, none with a loose form would show.
+            if not forms or passages > effort.common:
                 continue
             term = Term(index, list(forms), concept.word.leads)
             count = 0

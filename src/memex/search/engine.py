@@ -1,6 +1,7 @@
 """One search, from the question to the passages that answer it."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ SIGHTINGS_IN_A_LIST = 5
 _PASSAGES_SHOWN = 3
 # An item whose whole text was typed comes before any other.
 _WHOLE_TEXT = 100.0
+_DEPTHS = (10, 100, 1000, 10_000)
 _DEFAULT_EFFORT = Effort()
 
 
@@ -104,16 +106,20 @@ def search(
     """`same_text` is the item whose whole text is the query, if there is one."""
     query = read_query(text)
     ranker = Ranker(sql, query, effort)
-    # Neighbouring pages are cut from the same ranking, so that they neither repeat nor skip.
-    wanted = next(depth for depth in (10, 100, 1000, offset + limit) if depth >= offset + limit)
-    matches = ranker.matches(where, wanted)
-    if by_meaning:
-        matches = Hybrid(sql, by_meaning, query, ranker.concepts).in_vault(matches, where, wanted)
-    if same_text and listing.matching(sql, [same_text], where):
-        matches = _with_whole_text(matches, same_text)
-    matches = ranker.ordered(matches)
-    if query.is_only_hints:
-        matches = _hints_first(ranker.by_hints(where, wanted), matches)
+
+    def ranking(wanted: int) -> list[Match]:
+        matches = ranker.matches(where, wanted)
+        if by_meaning:
+            hybrid = Hybrid(sql, by_meaning, query, ranker.concepts)
+            matches = hybrid.in_vault(matches, where, wanted)
+        if same_text and listing.matching(sql, [same_text], where):
+            matches = _with_whole_text(matches, same_text)
+        matches = ranker.ordered(matches, wanted)
+        if query.is_only_hints:
+            return _hints_first(ranker.by_hints(where, wanted), matches)
+        return matches
+
+    matches = _in_stages(ranking, offset + limit)
     hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches[offset : offset + limit]]
     # Only corrections that show in a hit: the vocabulary also has words of items out of reach.
     shown = {word for hit in hits for word in hit.words}
@@ -123,6 +129,23 @@ def search(
         if concept.corrected and not shown.isdisjoint(concept.family.values())
     }
     return Found(hits, corrections, query.span)
+
+
+def _in_stages(ranking: Callable[[int], list[Match]], count: int) -> list[Match]:
+    """A deeper ranking reads more, and so may order its top otherwise.
+
+    Each only adds to the one before it, so that pages neither repeat nor skip an item.
+    """
+    ordered: dict[int, Match] = {}
+    ceiling = math.inf
+    for depth in _DEPTHS:
+        matches = ranking(depth)
+        for match in matches:
+            if len(ordered) < depth and ordered.setdefault(match.key, match) is match:
+                match.score = ceiling = min(match.score, ceiling)
+        if depth >= count or len(matches) < depth:
+            break
+    return list(ordered.values())
 
 
 def _hints_first(hinted: list[Match], by_words: list[Match]) -> list[Match]:

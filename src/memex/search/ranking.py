@@ -21,6 +21,7 @@ from memex.text.words import comparable
 # Boosts multiply, so they reorder matches and never make one.
 _RECENCY_BOOST, _RECENCY_HALF_LIFE = 0.2, 30 * clock.DAY
 _TYPE_BOOSTS = {"note": 1.1, "download": 1.1, "screenshot": 1.05, "clipboard": 1.05, "history": 1.0}
+_GREATEST_BOOST = (1 + _RECENCY_BOOST) * max(_TYPE_BOOSTS.values())
 _TIME_HINT_BOOST, _KIND_HINT_BOOST = 1.6, 1.35
 _WHOLE_QUERY_BOOST, _SAME_CASE_BOOST = 1.3, 1.02
 # What a word counts for when it is in the item but not in its best passage.
@@ -29,7 +30,7 @@ _FEW_WORDS, _MANY_WORDS = 2, 6
 _LATELY = 10 * clock.DAY
 _VERIFIED_PASSAGES = 200
 # How many passages with all of a phrase's words are looked at for the phrase itself.
-_PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 500
+_PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 200
 _WORDS_BESIDE_A_PHRASE, _PASSING_PHRASE_BOOST = 6, 0.15
 
 
@@ -51,9 +52,9 @@ def passage_text(sql: apsw.Connection, passage_id: int) -> tuple[int, str]:
 def _suited(effort: Effort, query: Query) -> Effort:
     """The rough score is surest with a handful of words. With fewer or more, read further."""
     if len(query.words) <= _FEW_WORDS:
-        return effort._replace(items=3 * effort.items)
+        return effort._replace(items=5 * effort.items)
     if sum(word.leads and not word.is_literal for word in query.words) >= _MANY_WORDS:
-        return Effort(8 * effort.common, 3 * effort.items)
+        return Effort(16 * effort.common, 10 * effort.items)
     return effort
 
 
@@ -176,7 +177,12 @@ class Ranker:
         self.mark_exact(matches)
         return matches
 
-    def ordered(self, matches: list[Match]) -> list[Match]:
+    def ordered(self, matches: list[Match], wanted: int) -> list[Match]:
+        """At least the `wanted` best of these, in order."""
+        matches = sorted(matches, key=_rank)
+        if len(matches) > wanted and not (self._query.span or self._query.kinds):
+            least = matches[wanted - 1].score / _GREATEST_BOOST
+            matches[wanted:] = [m for m in matches[wanted:] if m.exactness or m.score >= least]
         self.boost(matches)
         matches.sort(key=_rank)
         self._prefer_same_case([match for match in matches[:10] if match.passages])

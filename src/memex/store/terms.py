@@ -56,8 +56,9 @@ def posting(passage_id: int, terms: str) -> tuple[int, str]:
     else:
         tier = LATER if passage_id % MAX_PASSAGES else OPENING
         title, _, rest = terms.partition(FIELD_BREAK)
-        strong = [code for code, times in Counter(rest.split()).items() if times > 1]
-        if strong := strong + title.split():
+        counts = Counter(rest.split())
+        tokens = title + " ".join(counts)
+        if strong := [code for code, times in counts.items() if times > 1] + title.split():
             tokens += " " + f"{STRONG} ".join(strong) + STRONG
     if not passage_id % SAMPLE_RATE:
         tokens += "".join([f" {code}{SAMPLED}" for code in codes_in(terms)])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import repeat
 from typing import NamedTuple
 
 import apsw
@@ -104,7 +105,8 @@ def delete_all(sql: apsw.Connection) -> None:
 
 
 def _select(sql: apsw.Connection, where: str, *values: str | int) -> list[Word]:
-    return list(map(Word._make, sql.execute(f"SELECT {_COLUMNS} FROM words WHERE {where}", values)))
+    rows = sql.execute(f"SELECT {_COLUMNS} FROM words WHERE {where}", values).fetchall()
+    return list(map(tuple.__new__, repeat(Word), rows))  # `Word._make` takes twice as long.
 
 
 def spelled(sql: apsw.Connection, folded: str) -> list[Word]:

@@ -44,7 +44,8 @@ def stem_all(language: str, words: Sequence[str]) -> list[str]:
     """The stems, without accents."""
     if language not in _stemmers.__dict__:
         _stemmers.__dict__[language] = Stemmer.Stemmer(language, 0)
-    return [fold(stem) for stem in _stemmers.__dict__[language].stemWords(words)]
+    stems = _stemmers.__dict__[language].stemWords(words)
+    return [stem if stem.isascii() else fold(stem) for stem in stems]
 
 
 def beginnings(language: str) -> list[str]:

@@ -4,8 +4,10 @@ import codecs
 import gc
 import io
 import json
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +21,7 @@ from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.sync.report import Report
 from memex.sources.snapshot import database_stamp
 from memex.store import index, meta
+from memex.store.database import Write
 from memex.store.progress import IMPORTS
 
 MAX_LINE_CHARS = 64_000_000
@@ -26,6 +29,8 @@ MAX_ARRAY_BYTES = 512 << 20
 MAX_ERRORS_SHOWN = 100
 _BATCH_ITEMS = 2000
 _BATCH_CHARS = 1_200_000
+# Between batches, so that other writers get their turn.
+_TURN_SECONDS = 0.005
 _WORTH_MERGING = 5000
 _USUAL_THRESHOLDS = gc.get_threshold()
 
@@ -192,14 +197,30 @@ def _fewer_collections() -> Iterator[None]:
         gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
+def _admit_all(
+    gate: Gate, batches: Iterator[list[Offer]], report: ImportReport, restore: bool
+) -> None:
+    """Each batch is read and checked while the one before it commits, which needs no Python."""
+    checked = (gate.check(batch, Arrival.IMPORTED) for batch in batches)
+    with ThreadPoolExecutor(1, "import reader") as reader:
+        upcoming = [reader.submit(next, checked, None)]
+
+        def before_commit(tx: Write) -> None:
+            tx.index.flush()
+            upcoming.append(reader.submit(next, checked, None))
+
+        while batch := upcoming.pop().result():
+            report.count(gate.store(batch, restore=restore, also=before_commit))
+            time.sleep(_TURN_SECONDS)
+
+
 def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) -> ImportReport:
     report = ImportReport()
     if path.name == gate.database.path.name and path.resolve() == gate.database.path.resolve():
         raise InvalidInput("That is this vault's own file.")
     try:
         with _fewer_collections():
-            for batch in _batches(path, report, progress):
-                report.count(gate.admit(batch, Arrival.IMPORTED, restore=restore))
+            _admit_all(gate, _batches(path, report, progress), report, restore)
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
     if report.counts.added:
