@@ -1,6 +1,7 @@
 """The application: every request passes the guards, then goes to a route, a page or a mount."""
 
 import asyncio
+import copy
 from concurrent.futures import ThreadPoolExecutor
 
 from starlette.responses import JSONResponse, Response
@@ -9,11 +10,11 @@ from starlette.types import Receive, Scope, Send
 from memex.errors import InvalidInput, NotFound
 from memex.http import bodies, guards, public
 from memex.http.calls import Call, Route, read_arguments
-from memex.http.commits import sharing_commits
 from memex.http.exchange import Exchange
 from memex.http.mounts import MOUNTS, Mounted
 from memex.http.replies import Refusal, explain
 from memex.http.routes import ROUTES
+from memex.ingest.shared_commits import SharingGate
 from memex.vault import Vault, keys
 from memex.vault.grants import Grant
 
@@ -34,7 +35,8 @@ def _run(route: Route, call: Call) -> Response:
 
 class Application:
     def __init__(self, vault: Vault) -> None:
-        self._vault = sharing_commits(vault)
+        self._vault = copy.copy(vault)
+        self._vault.gate = SharingGate(vault.gate)
         self._hosts = guards.Hosts(vault.settings)
         self._rate = guards.RateLimiter(guards.REQUESTS_A_MINUTE)
         self._brake = guards.WrongKeyBrake()

@@ -1,7 +1,6 @@
 """Lets saves that arrive together share a commit. Each one otherwise waits its turn for the disk,
 which allows only a few hundred a second."""
 
-import copy
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +9,6 @@ from memex.errors import VaultError
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer, Outcome
 from memex.store.database import Write
-from memex.vault import Vault
 
 # A longer text takes long enough to check that others should not wait for it.
 _MAX_SHARING_CHARS = 20_000
@@ -18,14 +16,14 @@ _MAX_SHARING_CHARS = 20_000
 _Waiting = tuple[Offer, Future[Outcome]]
 
 
-class _SharingGate(Gate):
+class SharingGate(Gate):
     """Like any gate, it answers only once the offer is on disk."""
 
     def __init__(self, gate: Gate) -> None:
         super().__init__(gate.database, gate.settings)
         self._gate = gate
         self._waiting: deque[_Waiting] = deque()
-        self._committer = ThreadPoolExecutor(1, "HTTP commit")
+        self._committer = ThreadPoolExecutor(1, "shared commit")
 
     def admit(
         self,
@@ -59,9 +57,3 @@ class _SharingGate(Gate):
         else:
             for (_, future), outcome in zip(batch, outcomes, strict=True):
                 future.set_result(outcome)
-
-
-def sharing_commits(vault: Vault) -> Vault:
-    view = copy.copy(vault)
-    view.gate = _SharingGate(vault.gate)
-    return view

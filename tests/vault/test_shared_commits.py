@@ -1,16 +1,18 @@
+import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memex.http.commits import sharing_commits
+from memex.ingest.shared_commits import SharingGate
 from tests.http.helpers import SECRET
 from tests.support.needs import eventually
 
 
 def save_together(vault, monkeypatch, texts):
     """The futures of saves that all arrive during another's commit, and each commit's size."""
-    sharing, sizes, release = sharing_commits(vault), [], threading.Event()
+    sharing, sizes, release = copy.copy(vault), [], threading.Event()
+    sharing.gate = SharingGate(vault.gate)
     admit = vault.gate.admit
 
     def slow_admit(offers, arrival):
