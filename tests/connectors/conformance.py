@@ -13,8 +13,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.connectors.nginx import free_ports, nginx
 from tests.support import needs
+from tests.support.nginx import free_ports, nginx
 from tests.support.program import KEY, Memex
 
 PACKAGES = (

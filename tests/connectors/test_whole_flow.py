@@ -13,9 +13,9 @@ from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 from playwright.async_api import async_playwright, expect
 
 from memex.vault.connections import list_connections
-from tests.connectors.nginx import free_ports, nginx
 from tests.connectors.support import query_of
 from tests.support import needs
+from tests.support.nginx import free_ports, nginx
 from tests.support.program import files_holding
 
 NAME = "<img src=x onerror=alert(1)> & co"
@@ -64,7 +64,7 @@ class Storage:
 class Owner:
     def __init__(self, memex, callback):
         self.memex, self.callback = memex, callback
-        self.chromium = needs.program("chromium", "chromium-browser", "google-chrome")
+        self.chromium = needs.chromium()
 
     async def sign_in(self, url):
         async with async_playwright() as playwright:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from memex.http import openapi
 from tests.http.helpers import keep
-from tests.support.needs import program
+from tests.support.needs import chromium
 from tests.support.program import KEY
 
 
@@ -64,7 +64,7 @@ def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(api, vault,
 
 def test_swagger_ui_works_offline(start):
     url = str(start(public_url="https://me.example.org").base_url).rstrip("/")
-    browser = program("chromium", "chromium-browser", "google-chrome")
+    browser = chromium()
     outside, errors = [], []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser).new_page()

@@ -1,6 +1,5 @@
 """Behind a real nginx with TLS, which, like a tunnel, calls from loopback."""
 
-import socket
 import ssl
 import subprocess
 
@@ -10,32 +9,22 @@ import pytest
 from memex.vault import keys
 from tests.http.helpers import bearer
 from tests.support.documents import pdf_bytes
-from tests.support.needs import eventually, program
+from tests.support.needs import program
+from tests.support.nginx import free_ports, nginx
 from tests.support.program import KEY
 
 HOST = "memex.example.org"
-CONFIG = """
-daemon off; master_process off; pid nginx.pid; events {{}}
-http {{
-    access_log off; client_max_body_size 0;
-    client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
-    uwsgi_temp_path tmp; scgi_temp_path tmp;
-    server {{
-        listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
-        location / {{ proxy_pass {upstream}; proxy_set_header Host $http_host; }}
-    }}
+SERVER = """
+server {{
+    listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+    client_max_body_size 0;
+    location / {{ proxy_pass {upstream}; proxy_set_header Host $http_host; }}
 }}
 """
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @pytest.fixture
 def remote(start, tmp_path):
-    nginx = program("nginx", "/usr/sbin/nginx")
     certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=memex"
     subprocess.run(
         [program("openssl"), *certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"],
@@ -44,9 +33,7 @@ def remote(start, tmp_path):
         capture_output=True,
     )
     upstream = str(start(public_url=f"https://{HOST}").base_url).rstrip("/")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (tmp_path / "nginx.conf").write_text(CONFIG.format(port=port, upstream=upstream))
+    (port,) = free_ports(1)
     client = httpx2.Client(
         base_url=f"https://127.0.0.1:{port}",
         headers={"Host": HOST},
@@ -54,13 +41,8 @@ def remote(start, tmp_path):
         timeout=60,
         trust_env=False,
     )
-    command = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
-    with client, subprocess.Popen(command) as process:
-        try:
-            eventually(lambda: is_listening(port))
-            yield client
-        finally:
-            process.terminate()
+    with client, nginx(tmp_path, SERVER.format(port=port, upstream=upstream)):
+        yield client
 
 
 def test_a_phone_and_an_assistant_behind_tls(remote, vault):

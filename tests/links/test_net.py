@@ -1,7 +1,6 @@
 """Every resolver here answers with loopback, so even a broken guard reaches only our server."""
 
 import gzip
-import io
 import itertools
 import logging
 import socket
@@ -208,11 +207,10 @@ def test_offline_and_a_hanging_resolver_are_passing_failures():
     released.set()
 
 
-def test_a_download_streams_under_the_callers_own_limit(web):
-    file = io.BytesIO()
+def test_a_reply_streams_under_the_callers_own_limit(web):
     url = web.add("/model", itertools.repeat(bytes(1_000_000), 12))
-    assert web.net().download(url, file, max_bytes=12_000_000, seconds=60) == 12_000_000
-    assert file.tell() == 12_000_000
+    with web.net().open(url, seconds=60) as reply:
+        assert sum(map(len, reply.chunks(12_000_000))) == 12_000_000
 
 
 def test_neither_logs_nor_errors_name_the_link(web, caplog):

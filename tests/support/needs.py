@@ -22,6 +22,10 @@ def program(*names):
     return found or missing(f"{names[0]} is not installed")
 
 
+def chromium():
+    return program("chromium", "chromium-browser", "google-chrome")
+
+
 def shared(relative):
     path = SHARED / relative
     return path if path.exists() else missing(f"../shared/{relative} is absent")

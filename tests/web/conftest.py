@@ -27,7 +27,7 @@ def site(vault):
 # Not for the whole session: Playwright keeps an event loop running, which other tests mind.
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    program = needs.program("chromium", "chromium-browser", "google-chrome")
+    program = needs.chromium()
     environment = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]}
     expect.set_options(timeout=_GUARD_MS)
     with sync_playwright() as playwright:

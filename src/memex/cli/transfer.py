@@ -1,6 +1,5 @@
 """Commands that move a whole vault."""
 
-import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ import typer
 
 from memex.cli.common import AsJson, Restore, open_vault
 from memex.cli.output import conclude, progress, warn
+from memex.desktop.private import owner_only
 from memex.errors import InvalidInput, MemexError
 from memex.vault import shapes
 
@@ -36,9 +36,7 @@ def _write(lines: Iterable[str], file: Path) -> int:
     target = file if direct else file.with_name(f".{file.name}.part")
     count = 0
     try:
-        with open(
-            target, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-        ) as stream:
+        with open(target, "w", encoding="utf-8", opener=owner_only) as stream:
             for line in lines:
                 stream.write(line + "\n")
                 count += 1

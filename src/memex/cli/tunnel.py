@@ -1,22 +1,18 @@
 """`memex tunnel`: a temporary public address, for as long as the command runs."""
 
-import json
-import os
 import signal
 import socket
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 from memex.cli.common import AsJson
 from memex.cli.output import print_json, say, warn
 from memex.desktop import cloudflared
 from memex.errors import MemexError
+from memex.http.address import announced
 from memex.settings import Settings, load_settings
 from memex.store import presence
-from memex.store.assets import write_private
 
 _READY_SECONDS = 60
 
@@ -48,21 +44,6 @@ def _await_address(running: cloudflared.Tunnel) -> str:
     return running.address
 
 
-@contextmanager
-def _announced(data_dir: Path, url: str) -> Iterator[None]:
-    """For `memex phone`."""
-    path = data_dir / "tunnel.json"
-    facts = json.dumps({"url": url, "pid": os.getpid()}).encode()
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        write_private(path, facts)
-        yield
-    finally:
-        with suppress(OSError):
-            if path.read_bytes() == facts:  # A later tunnel may have taken the file over.
-                path.unlink()
-
-
 def _show(settings: Settings, url: str, as_json: bool) -> None:
     if as_json:
         print_json({"ok": True, "url": url, "mcpUrl": f"{url}/mcp"})
@@ -88,7 +69,7 @@ def tunnel(as_json: AsJson = False) -> None:
             signal.signal(number, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt), cloudflared.quick_tunnel(program, port) as running:
         url = _await_address(running)
-        with _announced(settings.data_dir, url):
+        with announced(settings.data_dir, url):
             _show(settings, url, as_json)
             while True:
                 time.sleep(1)

@@ -2,8 +2,29 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from memex.settings import Settings
+from memex.store.assets import write_private
+
+_TUNNEL_FILE = "tunnel.json"
+
+
+@contextmanager
+def announced(data_dir: Path, url: str) -> Iterator[None]:
+    """Makes this process's tunnel known to `public_address` in other processes."""
+    path = data_dir / _TUNNEL_FILE
+    facts = json.dumps({"url": url, "pid": os.getpid()}).encode()
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        write_private(path, facts)
+        yield
+    finally:
+        with suppress(OSError):
+            if path.read_bytes() == facts:  # A later tunnel may have taken the file over.
+                path.unlink()
 
 
 def public_address(settings: Settings) -> str | None:
@@ -11,7 +32,7 @@ def public_address(settings: Settings) -> str | None:
     if settings.public_url:
         return settings.public_url
     try:
-        tunnel = json.loads((settings.data_dir / "tunnel.json").read_bytes())
+        tunnel = json.loads((settings.data_dir / _TUNNEL_FILE).read_bytes())
         os.kill(tunnel["pid"], 0)  # Sends nothing; it fails if a crash left the file behind.
         return str(tunnel["url"])
     except (OSError, ValueError, LookupError, TypeError):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from memex import __version__
 from memex.errors import Unreadable
@@ -55,12 +55,6 @@ class Net:
         with self.open(url, seconds=seconds) as reply:
             reply.raise_for_status()
             return reply.read(max_bytes)
-
-    def download(self, url: str, file: IO[bytes], *, max_bytes: int, seconds: float) -> int:
-        """Stream a successful GET into `file` and give its size. A failure may leave a part."""
-        with self.open(url, seconds=seconds) as reply:
-            reply.raise_for_status()
-            return sum(map(file.write, reply.chunks(max_bytes)))
 
     @contextmanager
     def open(

@@ -14,6 +14,7 @@ from pathlib import Path
 from tomlkit.exceptions import TOMLKitError
 
 from memex.desktop.assistants import jsonc, toml
+from memex.desktop.private import owner_only
 from memex.errors import MemexError
 from memex.model import Json
 
@@ -26,7 +27,7 @@ def back_up(path: Path, data: bytes) -> Path:
     stem = f"{path.name}.{time.strftime('%Y%m%d-%H%M%S')}"
     names = (path.with_name(f"{stem}{f'-{n}' if n else ''}.bak") for n in count())
     backup = next(name for name in names if not os.path.lexists(name))
-    with open(backup, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(backup, "xb", opener=owner_only) as file:
         file.write(data)
     return backup
 
