@@ -22,6 +22,14 @@ _KEY_WORDS = (
     "|密钥|密鑰|令牌|トークン|キー|토큰"
 )
 _PIN = r"\b(?:PIN|Pin|pin code)(?: code| number)?(?: ?[:=：]| is| es| ist) ?\d{4,8}\b"
+_ONE_TIME_CODE = (
+    r"(?i)(?:\b(?:verification|security|log-?in|sign-in|authentication|one-time|2fa) code|\botp"
+    r"|\bc[óo]digo de (?:verifica(?:ci[óo]n|[çc][ãa]o)|seguridad)|\bcode de v[ée]rification"
+    r"|\bbestätigungscode|код подтверждения|验证码|認証コード|인증 ?번호)"
+    r"(?: ?[:：是为は]| is:?| es:?| é| est| lautet:?) ?\d{4,8}\b"
+)
+# Reads like an attribute in code, but those seldom end in a number that is no technical term.
+_DOTTED_WORDS = re.compile(r"(?:[^\W\d_]+\.)+([^\W\d_]+\d{2,}!?)")
 _REACH = 160
 _MOST_WORDS = 8
 _CANDIDATE = re.compile(r"[!-~¡-ɏЀ-ӿ]+")
@@ -110,6 +118,8 @@ def _is_password(word: str, between: str, line_ends: bool) -> bool:
     if word.isdigit():
         colon = between.strip() in (":", "：")
         return len(word) >= (4 if colon else 6) and (introduced or (adjacent and line_ends))
+    if introduced and (dotted := _DOTTED_WORDS.fullmatch(word)):
+        return is_password_like(dotted[1])
     if is_password_like(word):
         if "_" in word and randomness(word) < 0 and word.islower():
             return False
@@ -141,15 +151,20 @@ def _read_key(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _read_number(text: str, start: int, end: int) -> Iterator[Span]:
-    digits = re.search(r"\d+$", text[start:end])
-    # In India a "PIN code" is the postcode.
-    if digits and not (len(digits[0]) == 6 and "code" in text[start:end].lower()):
+    if digits := re.search(r"\d+$", text[start:end]):
         yield start + digits.start(), end
+
+
+def _read_pin(text: str, start: int, end: int) -> Iterator[Span]:
+    # In India a "PIN code" is the postcode.
+    if not re.search(r"(?i)code\D*\d{6}$", text[start:end]):
+        yield from _read_number(text, start, end)
 
 
 RULES = (
     Rule(PASSWORD, f"(?i){PASSWORD_WORDS}", _read_password),
     Rule(CREDENTIAL, f"(?i){_KEY_WORDS}", _read_key),
-    Rule("PIN", _PIN, _read_number),
+    Rule("PIN", _PIN, _read_pin),
+    Rule("one-time code", _ONE_TIME_CODE, _read_number),
     Rule("payment card", r"(?i)\b(?:cvv|cvc)2?[:=]? ?\d{3,4}\b", _read_number),
 )

@@ -105,6 +105,11 @@ PROVIDERS = (
 _START = r"(?:\b|\\[nrt]|%[0-9A-F]{2}|_)"
 _START_BEHIND = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _REST_OF_WORD = r"[\w.+/=~%-]{12}[\w.+/=~%:|-]*"
+# The crypt format of /etc/shadow, htpasswd and most user tables: scheme, parameters, salt, digest.
+_PASSWORD_HASH = (
+    r"\$(?:[1567y]|2[abxy]|gy|apr1|argon2(?:id?|d)|scrypt|pbkdf2[\w-]*)"
+    r"\$(?:[\w./+=,]+\$)+[A-Za-z0-9./+]{22}[A-Za-z0-9./+]*"
+)
 _BLANKED = re.compile(r"(?i)x{8}|[-_]your[-_]")
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d)\d{0,3}(?:[-_.]+|$))++")
 
@@ -131,6 +136,7 @@ RULES = (
     Rule("API key", _cue(), _read_tokens),
     Rule("API key", r"[\w.~-]+(?:[78]Q~|\.atlasv1\.)[\w.~=-]+", _read_tokens),
     Rule("JWT", r"eyJ[\w-]{8,}\.(?:e[yw][\w-]+\.[\w-]*|[\w-]*(?:\.[\w-]+){3})"),
+    Rule("password hash", _PASSWORD_HASH),
     Rule("PASETO token", r"\bv[1-4]\.local\.[\w-]{8}[\w.-]*"),
     Rule("one-time password key", r"(?i:otpauth)(?:-migration)?://[^\s\x00]*=[^\s\x00\"'<>]+"),
 )
