@@ -41,13 +41,14 @@ def _heading(item: Item) -> str:
     if item.times_seen > 3:
         seen += f"; {item.times_seen} times in all"
     state = "" if item.status == "ready" else f" | {item.status}"
-    reason = f": {_defused(one_line(item.reason, 200))}" if item.reason else ""
     picture = " | has an image" if item.pictures else ""
-    return f"[ID: {_defused(item.id)}] {kind_of(item)} | {seen}{state}{reason}{picture}"
+    return f"[ID: {_defused(item.id)}] {kind_of(item)} | {seen}{state}{picture}"
 
 
 def _facts(item: Item, width: int) -> list[str]:
     facts = {
+        # A site or an imported file can have worded it.
+        "Not fully read": item.reason,
         "Title": item.title,
         "URL": item.url,
         "File": item.file_path,
