@@ -132,6 +132,16 @@ def test_the_daemons_refusals_count_and_name_the_program_and_pane(cli, memex, va
     assert found["HTTP API"]["state"] == "fault" and "version 0.0" in found["Daemon"]["message"]
 
 
+def test_a_daemon_without_the_display_of_this_session_is_a_fault(cli, memex, vault, display):
+    with vault.database.write() as tx:
+        blind = progress.Health("Clipboard", "clipboard", "unavailable", "No display.", 0, None)
+        progress.set_health(tx.sql, blind)
+    with presence.claim(memex.data_dir):
+        presence.announce(memex.data_dir, {"pid": os.getpid(), "version": "0.0"})
+        found = checks(cli("doctor", "--json", status=1))["Clipboard"]
+    assert found["state"] == "fault" and "import-environment" in found["fix"]
+
+
 def test_each_assistants_entry_is_checked(cli, home):
     entries = {
         ".cursor/mcp.json": {"memex": {"command": "/gone/memex", "env": {"TOKEN": "hunter2"}}},

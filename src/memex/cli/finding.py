@@ -10,6 +10,8 @@ from memex import clock
 from memex.cli.common import After, AsJson, Before, Kind, Limit, Offset, When, open_vault
 from memex.cli.output import Piece, print_json, say, warn
 from memex.model import Item, TimeRange
+from memex.settings import Settings
+from memex.store import presence
 from memex.text.display import describe_range, kind_of, label, one_line, place, window
 from memex.vault import shapes
 
@@ -44,6 +46,12 @@ def _say_notes(span: TimeRange | None, gaps: Sequence[str]) -> None:
         warn(gap)
 
 
+def _say_nothing_found(message: str, settings: Settings) -> None:
+    say(message)
+    if not presence.find_daemon(settings.data_dir):
+        warn("Memex is not running, so nothing new is captured. `memex setup` starts it.")
+
+
 def search(
     query: Annotated[list[str], typer.Argument(help='Words, a question or a "phrase".')],
     type: Kind = None,
@@ -74,7 +82,7 @@ def search(
             say("  ", (f"{where}: " if where else "", "dim"), *_highlighted(excerpt, words))
         say()
     if not result.hits:
-        say("No results.")
+        _say_nothing_found("No results.", vault.settings)
 
 
 def recent(
@@ -98,7 +106,7 @@ def recent(
     for item in result.items:
         say_item(item)
     if not result.items:
-        say("No items.")
+        _say_nothing_found("No items.", vault.settings)
 
 
 def show(
@@ -145,4 +153,4 @@ def timeline(
     if result.timeline.omitted:
         say(f"\n{result.timeline.omitted:,} more are not listed.")
     elif not result.timeline.sessions:
-        say("Nothing was captured then.")
+        _say_nothing_found("Nothing was captured then.", vault.settings)

@@ -15,6 +15,8 @@ from memex.vault import shapes
 
 
 def agrees_to_forget(examples: Sequence[Item], count: int) -> bool:
+    if not count:
+        return confirm("Nothing stored matches. Keep out what a later sync finds from that time?")
     for item in examples:
         facts = f"  {item.id} · {kind_of(item)} · {clock.describe(item.seen[0].at)} · "
         say((facts, "dim"), label(item, 60), to_stderr=True)

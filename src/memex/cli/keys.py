@@ -34,12 +34,17 @@ def _hand_over(name: str, token: str, message: str, as_json: bool) -> None:
         say((message, "dim"), to_stderr=True)
 
 
-def _describe(entry: Json) -> str:
-    facts = [", ".join(entry["scopes"])]
-    if entry.get("types"):
-        facts.append(f"only {', '.join(entry['types'])}")
-    if days := entry.get("days"):
+def _rights(scopes: list[str], types: list[str] | None, days: int | None) -> str:
+    facts = [", ".join(scopes)]
+    if types:
+        facts.append(f"only {', '.join(types)}")
+    if days:
         facts.append(f"the last {days:,} day{'s' * (days > 1)}")
+    return " · ".join(facts)
+
+
+def _describe(entry: Json) -> str:
+    facts = [_rights(entry["scopes"], entry.get("types"), entry.get("days"))]
     if not entry.get("active", True):
         facts.append("not fetched by the phone")
     return " · ".join([*facts, f"since {entry['createdAt'][:10]}"])
@@ -78,9 +83,10 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it, once."""
+    scopes, types = _split(scope or ["read"]), _split(type)
     with open_vault() as vault:
-        token = keys.create_key(vault, name, _split(scope or ["read"]), _split(type), days)
-    _hand_over(name, token, _SHOWN_ONCE, as_json)
+        token = keys.create_key(vault, name, scopes, types, days)
+    _hand_over(name, token, f"Rights: {_rights(scopes, types, days)}. {_SHOWN_ONCE}", as_json)
 
 
 @app.command("list")

@@ -18,7 +18,7 @@ _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", 
 Piece = str | tuple[str, str]
 
 
-def say(*pieces: Piece, to_stderr: bool = False) -> None:
+def say(*pieces: Piece, to_stderr: bool = False, end: str = "\n") -> None:
     stream = sys.stderr if to_stderr else sys.stdout
     coloured = stream.isatty() and not os.environ.get("NO_COLOR")
     line = ""
@@ -26,7 +26,7 @@ def say(*pieces: Piece, to_stderr: bool = False) -> None:
         text, style = (piece, "") if isinstance(piece, str) else piece
         text = harmless(text)
         line += f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and coloured else text
-    print(line, file=stream, flush=True)
+    print(line, end=end, file=stream, flush=True)
 
 
 def warn(message: str) -> None:
@@ -55,10 +55,18 @@ def conclude(reply: Json, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
+def ask(question: str, *, to_stderr: bool = False) -> str | None:
+    """The answer in lower case; None if the input has ended."""
+    # A terminal ends the line itself, by echoing the answer.
+    is_typed = bool(sys.stdin) and sys.stdin.isatty()
+    say(question, to_stderr=to_stderr, end=" " if is_typed else "\n")
+    line = sys.stdin.readline() if sys.stdin else ""
+    return line.strip().lower() if line else None
+
+
 def confirm(question: str) -> bool:
     """No answer, as from a script, is a no."""
-    say(f"{question} [y/N]", to_stderr=True)
-    return bool(sys.stdin) and sys.stdin.readline().strip().lower() in ("y", "yes")
+    return ask(f"{question} [y/N]", to_stderr=True) in ("y", "yes")
 
 
 @contextmanager

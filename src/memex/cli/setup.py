@@ -1,7 +1,6 @@
 """The `setup` command. It asks everything first, so that stopping halfway changes nothing."""
 
 import os
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ import typer
 
 from memex.cli.common import Yes, open_vault
 from memex.cli.connect import describe_connection
-from memex.cli.output import progress, say, warn
+from memex.cli.output import ask, progress, say, warn
 from memex.cli.service import RUN_IT_YOURSELF
 from memex.desktop import assistants
 from memex.desktop.assistants import CLIENTS, Client
@@ -92,10 +91,9 @@ class _Plan:
 
 def _ask(question: str, default: bool) -> bool:
     while True:
-        say(f"{question}? [{'Y/n' if default else 'y/N'}]")
-        if not (line := sys.stdin.readline() if sys.stdin else ""):
+        if (answer := ask(f"{question}? [{'Y/n' if default else 'y/N'}]")) is None:
             raise MemexError("No answer came, so nothing was changed. --yes asks nothing.")
-        if (answer := line.strip().lower()) in ("", "y", "yes", "n", "no"):
+        if answer in ("", "y", "yes", "n", "no"):
             return answer.startswith("y") if answer else default
 
 
@@ -183,6 +181,9 @@ def _first_sync(vault: Vault) -> None:
         present = [report for report in reports if report.state != "unavailable"]
         for report in present or reports[:1]:
             say((f"  {report.describe()}", "yellow" if report.state == "failing" else ""))
+    for source in vault.status()["sources"]:
+        if source["type"] == "clipboard" and source["state"] != "off" and source["message"]:
+            warn(f"  {source['name']}: {source['message']}")
     say(f"Items in the vault: {vault.stats()['total']:,}\n")
 
 

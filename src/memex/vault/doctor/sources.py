@@ -44,6 +44,10 @@ _PANES = {
     "Full Disk Access": "Privacy_AllFiles",
     "Files & Folders": "Privacy_FilesAndFolders",
 }
+_PASS_DISPLAY = (
+    "For the service, run `systemctl --user import-environment DISPLAY WAYLAND_DISPLAY XAUTHORITY` "
+    "and then `memex service install`. Otherwise start `memex run` from this terminal."
+)
 
 
 def _try_clipboard() -> str | None:
@@ -135,6 +139,12 @@ def _worth_telling(settings: Settings, kind: ItemType, reports: list[Report]) ->
     return [report for report in reports if report.state != "unavailable"] or reports[:1]
 
 
+def _daemon_lacks_display(reports: list[Report]) -> bool:
+    """It has no clipboard although this session has one, so copies are being missed."""
+    is_blind = any(r.type == "clipboard" and r.state == "unavailable" for r in reports)
+    return is_blind and _try(clipboard.NAME, "clipboard", _try_clipboard).state == "ok"
+
+
 def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
     told = _daemon_reports(settings) if daemon_is_running else []
     for kind in TYPES:
@@ -143,6 +153,10 @@ def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Findi
         if reports and all(report.state == "off" for report in reports) == is_on(settings, kind):
             message = f"The daemon was started with another value of {switch}."
             yield Finding(title, "warning", message, RESTART)
+        if _daemon_lacks_display(reports):
+            message = "The daemon was started without this display, so copies are not captured."
+            yield Finding(title, "fault", message, _PASS_DISPLAY)
+            continue
         if not reports and is_on(settings, kind):
             reports = [_try(name, kind, probe) for name, probe in _probes(settings, kind).items()]
         if reports:
