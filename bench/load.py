@@ -70,12 +70,17 @@ class Load:
         asyncio.run(write_all())
         return waits
 
+    def _processor_seconds(self):
+        fields = Path(f"/proc/{self._daemon.process.pid}/stat").read_text().rpartition(") ")[2]
+        return sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")
+
     def write_for(self, seconds, label):
-        began = time.monotonic()
+        began, used = time.monotonic(), self._processor_seconds()
         waits = self.write_while(lambda: time.monotonic() - began < seconds)
         print(
             f"{label}: {len(waits) / (time.monotonic() - began):,.0f} saves a second, "
-            f"p99 {percentile(waits, 0.99) * 1000:,.0f} ms, longest {max(waits) * 1000:,.0f} ms",
+            f"p99 {percentile(waits, 0.99) * 1000:,.0f} ms, longest {max(waits) * 1000:,.0f} ms, "
+            f"{(self._processor_seconds() - used) / len(waits) * 1000:.2f} ms of processor each",
             flush=True,
         )
 
