@@ -121,6 +121,11 @@ def test_captured_text_stays_text(visit, vault):
     assert page.evaluate("window.ran") is None
 
 
+def test_a_row_cannot_be_reversed_by_its_text(visit, vault):
+    keep(vault, note("open \u202egnp.exe \x1b[31m"))
+    expect(visit().locator(".opener")).to_contain_text("open gnp.exe \ufffd[31m")
+
+
 def test_forgetting_many_by_keyboard_and_one_from_its_drawer(visit, vault):
     keep(vault, *(note(text, age) for age, text in enumerate(["quokka", "wombat", "emu", "koala"])))
     page = visit()

@@ -2,7 +2,7 @@
 
 from memex.model import VIA_OF_TYPE, Item, Json, Sighting, TimeRange
 from memex.search.engine import Hit
-from memex.text.display import label, place, window
+from memex.text.display import harmless, label, place, window
 from memex.vault import Vault, shapes
 
 _EXCERPT_CHARS = 240
@@ -24,7 +24,7 @@ def _sighting_asked_for(vault: Vault, item: Item, kind: str, span: TimeRange | N
 def _text(item: Item, text: str, focus: int = 0) -> str:
     """A stretch of the text, without the title and address that the row shows anyway."""
     body = text.strip().removeprefix(item.title or "").removesuffix(item.url or "")
-    return window(body, max(0, focus - text.find(body)), _EXCERPT_CHARS)
+    return harmless(window(body, max(0, focus - text.find(body)), _EXCERPT_CHARS))
 
 
 def listed(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Json:
