@@ -135,3 +135,17 @@ def test_search_loads_no_heavy_library(memex, vault):
     assert "apsw" in loaded
     heavy = "PIL numpy onnxruntime pypdfium2 trafilatura lxml fastapi uvicorn mcp pydantic httpx2"
     assert loaded.isdisjoint([*heavy.split(), "rich", "Xlib", "watchfiles"])
+
+
+def test_finding_nothing_says_that_memex_is_stopped(memex):
+    done = memex.run("search", "quokka")
+    assert done.stdout == "No results.\n" and "not running" in done.stderr
+
+
+def test_forgetting_an_empty_stretch_asks_about_later_syncs(memex):
+    assert "a later sync" in memex.run("forget", "--when", "yesterday", input="y\n").stderr
+
+
+def test_a_new_key_names_its_rights(memex):
+    done = memex.run("keys", "create", "laptop", "--days", "3")
+    assert "read · the last 3 days" in done.stderr and len(done.stdout.split()) == 1

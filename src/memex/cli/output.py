@@ -60,7 +60,12 @@ def ask(question: str, *, to_stderr: bool = False) -> str | None:
     # A terminal ends the line itself, by echoing the answer.
     is_typed = bool(sys.stdin) and sys.stdin.isatty()
     say(question, to_stderr=to_stderr, end=" " if is_typed else "\n")
-    line = sys.stdin.readline() if sys.stdin else ""
+    line = ""
+    try:
+        line = sys.stdin.readline() if sys.stdin else ""
+    finally:
+        if is_typed and not line:  # Ctrl-C or Ctrl-D.
+            say(to_stderr=to_stderr)
     return line.strip().lower() if line else None
 
 
