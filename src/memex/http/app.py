@@ -1,7 +1,6 @@
 """The application: every request passes the guards, then goes to a route, a page or a mount."""
 
 import asyncio
-import copy
 from concurrent.futures import ThreadPoolExecutor
 
 from starlette.responses import JSONResponse, Response
@@ -14,7 +13,6 @@ from memex.http.exchange import Exchange
 from memex.http.mounts import MOUNTS, Mounted
 from memex.http.replies import Refusal, explain
 from memex.http.routes import ROUTES
-from memex.ingest.shared_commits import SharingGate
 from memex.vault import Vault, keys
 from memex.vault.grants import Grant
 
@@ -35,8 +33,7 @@ def _run(route: Route, call: Call) -> Response:
 
 class Application:
     def __init__(self, vault: Vault) -> None:
-        self._vault = copy.copy(vault)
-        self._vault.gate = SharingGate(vault.gate)
+        self._vault = vault.sharing_commits()
         self._hosts = guards.Hosts(vault.settings)
         self._rate = guards.RateLimiter(guards.REQUESTS_A_MINUTE)
         self._brake = guards.WrongKeyBrake()

@@ -8,7 +8,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from memex.ingest.identity import is_page
+from memex.ingest.identity import identify, is_page
 from memex.ingest.intake import Cleared, Intake
 from memex.ingest.merge import has_been_read, link_text
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
@@ -18,7 +18,7 @@ from memex.model import Item, Record
 from memex.privacy.links import acts_when_opened
 from memex.privacy.secrets import SecretFilter
 from memex.settings import Settings
-from memex.store import controls, items, meta, presence
+from memex.store import controls, items, meta, names, presence
 from memex.store.database import Database, Write
 
 log = logging.getLogger(__name__)
@@ -114,6 +114,14 @@ class Gate:
                 detail = outcome.cause or (f"#{outcome.key}" if outcome.key else "")
                 log.info("%s: %s %s", offer.record.type, outcome.verdict, detail)
         return outcomes
+
+    def find(self, offer: Offer) -> int | None:
+        """The key of the item that saving this would merge into."""
+        (cleared,) = self.check([offer], Arrival.ASKED).results
+        if not (isinstance(cleared, Cleared) and (name := identify(cleared.record).name)):
+            return None
+        with self.database.read() as sql:
+            return names.look_up(sql, self.database.digest(name)).item
 
     def count_skipped(self, source: str, reason: str, times: int = 1) -> None:
         """For what a source dropped before it had a record to offer."""

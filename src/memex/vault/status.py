@@ -64,7 +64,8 @@ def stats(sql: apsw.Connection, where: Filter) -> Json:
     filtered: dict[str, Json] = defaultdict(lambda: {"kept": 0, "collapsed": 0, "skipped": {}})
     skipped: Counter[str] = Counter()
     redacted = {}
-    for name, count in meta.counters(sql).items():
+    # The counters cover every type and all time, so a limited key gets none.
+    for name, count in meta.counters(sql).items() if where == Filter() else ():
         source, _, what = name.partition(".")
         if source == "redacted":
             redacted[what] = count

@@ -23,7 +23,7 @@ from memex.ingest.sync.report import Advance, Report
 from memex.ingest.sync.sources import Sources, Syncable, SyncRequest
 from memex.links.urls import split_link
 from memex.meaning.process import ModelProcess
-from memex.model import MAX_TEXT_CHARS, Item, ItemType, Json, Record, Sighting, TimeRange
+from memex.model import MAX_TEXT_CHARS, Filter, Item, ItemType, Json, Record, Sighting, TimeRange
 from memex.search import engine, timeline
 from memex.search.engine import SIGHTINGS_IN_A_LIST, Passage
 from memex.settings import Settings, load_settings
@@ -92,6 +92,14 @@ class Vault:
         view.grant, view._action = grant, action
         return view
 
+    def sharing_commits(self) -> Self:
+        """The same vault for a server, where saves that arrive together share one commit."""
+        from memex.ingest.shared_commits import SharingGate
+
+        view = copy.copy(self)
+        view.gate = SharingGate(self.gate)
+        return view
+
     @property
     def owner(self) -> Owner:
         """What only the user can do, on this machine. No remote route may lead here."""
@@ -103,7 +111,9 @@ class Vault:
         """The last step of every call: trims what the grant hides, and notes what was shown."""
         if (earliest := self.grant.earliest()) is not None:
             for item in shown:
-                item.seen = [sighting for sighting in item.seen if sighting.at >= earliest]
+                item.seen = [s for s in item.seen if s.at >= earliest] or item.seen[:1]
+                if item.created_at < earliest:
+                    item.created_at, item.times_seen = item.seen[-1].at, len(item.seen)
         self._note(action, [item.key for item in shown])
 
     def _note(self, action: str, keys: Sequence[int]) -> None:
@@ -219,7 +229,10 @@ class Vault:
         span, centre = resolve_range(when, after, before), None
         with self.database.read() as sql:
             if around:
-                seen = self._load(sql, around, 0).seen
+                earliest = self.grant.earliest()
+                seen = [
+                    s for s in self._load(sql, around, 0).seen if TimeRange(earliest).holds(s.at)
+                ]
                 centre = next((s for s in seen if span and span.holds(s.at)), seen[0]).at
                 span = TimeRange(centre - _AROUND, centre + _AROUND)
             span = span or resolve_range("today", None, None) or TimeRange()
@@ -242,6 +255,12 @@ class Vault:
         return dict(by_day)
 
     def _save(self, offer: Offer) -> Saved:
+        # Saving a known item again is a new sighting, which would bring it within a key's limits.
+        where = self.grant.filter()
+        if "read" in self.grant.scopes and where != Filter() and (key := self.gate.find(offer)):
+            with self.database.read() as sql:
+                if not listing.matching(sql, [key], where):
+                    raise Forbidden("That is in the vault already, outside this key's limits.")
         (outcome,) = self.gate.admit([offer], Arrival.ASKED)
         self._note("save", [outcome.key] if outcome.key else [])
         return Saved.of(outcome)
