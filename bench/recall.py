@@ -22,7 +22,7 @@ DEPTH = 10
 EFFORTS = {
     "no pruning": Effort(common=10**9, items=10**6),
     # These collections are too small to have common words, so this treats most of them as such.
-    "heavy pruning": Effort(common=16),
+    "heavy pruning": Effort(common=12),
 }
 
 

@@ -76,6 +76,6 @@ def backup(
         count = vault.owner.backup(folder)
     message = (
         f"Backed up {count:,} items to {folder}. To restore, stop Memex and use that folder as "
-        "the data folder, or copy it there."
+        "the data folder, or put it in that whole folder's place."
     )
     conclude({"ok": True, "items": count, "path": str(folder), "message": message}, as_json)

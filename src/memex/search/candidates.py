@@ -40,7 +40,7 @@ _SPREAD_WORDS = 5
 _PROBED_ITEMS, _BROAD = 32, 0.3
 _PASSAGES_PER_ITEM = 3
 _COMMON_WORDS_COMBINED = 4
-_FEW_MATCHES = 600
+_FEW_MATCHES = 400
 _STREAMED_ROWS = 30_000
 
 
@@ -48,9 +48,9 @@ class Effort(NamedTuple):
     """How much is read. The defaults are the product's; benchmarks compare them with no limit."""
 
     # A word in more passages than this is common.
-    common: int = 800
+    common: int = 600
     # How many items are scored, beyond those asked for.
-    items: int = 20
+    items: int = 10
 
 
 @dataclass
@@ -96,13 +96,11 @@ def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> 
             if not forms or passages > effort.common:
                 continue
             term = Term(index, list(forms), concept.word.leads)
-            count = 0
-            if total > effort.common:
-                count = postings.count(sql, term.marked(SAMPLED)) * SAMPLE_RATE
-            if count <= effort.common:
-                rows = postings.rowids(sql, term.expression, 3 * effort.common)
-                count = len(rows)
-                term.rows = rows if count < 3 * effort.common else None
+            rows = postings.rowids(sql, term.expression, effort.common + 1)
+            if (count := len(rows)) <= effort.common:
+                term.rows = rows
+            else:
+                count = max(count, postings.count(sql, term.marked(SAMPLED)) * SAMPLE_RATE)
             # A loose form is never rarer, and so never worth more, than the word itself.
             passages = min(total, passages + count)
             rarity = math.log(1 + (total - passages + 0.5) / (passages + 0.5))
@@ -223,7 +221,8 @@ class Chooser:
         expression = all_of([*(term.expression for term in group), self._facets])
         matches = self._tiers(expression)
         chosen = self._first_items(matches(SHORT), self._room)
-        share = max(self._room // 4, self._wanted)
+        # Beside enough short passages, only the very best of the long ones have a chance.
+        share = max(self._room // 4, self._wanted - len(chosen))
         long = [self._first_items(matches(tier), share) for tier in (OPENING, LATER)]
         if any(len(rows) >= share for rows in long):
             strong = self._tiers(all_of([expression, any_of(t.marked(STRONG) for t in group)]))

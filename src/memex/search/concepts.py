@@ -53,6 +53,7 @@ class _Finder:
     def __init__(self, sql: apsw.Connection, query: Query) -> None:
         self._sql = sql
         self._languages = query.languages
+        self._is_brief = sum(word.leads for word in query.words) <= 2
         self._has_accents = any(fold(word.text) != word.text for word in query.words)
         self._scans: dict[tuple[str, int], list[Word]] = {}
 
@@ -72,7 +73,7 @@ class _Finder:
             starts = {root, *(beginning + root for beginning in beginnings(language))}
             if not folded.startswith(root) and len(shared := _shared_start(folded, stem)) > 1:
                 starts.add(shared)
-            longest = len(folded) + (3 if len(stem) < 4 else 9)
+            longest = len(folded) + (3 if len(stem) < 4 else 6 if language == "english" else 9)
             words = [word for start in starts for word in self._starting(start, longest)]
             if len(words) >= _SCANNED_WORDS:
                 words += self._starting(stem, longest) + self._starting(folded, longest)
@@ -114,7 +115,7 @@ class _Finder:
         likely, others = self._likely(word)
         near = list(same)
         if len(folded) >= _MIN_PREFIX or not (family or self._languages):
-            near += vocabulary.starting(sql, folded, 4 * _MAX_LOOSE)
+            near += vocabulary.starting(sql, folded, (2 if family else 8) * _MAX_LOOSE)
         if len(folded) > _MIN_COMPOUND_PART:
             near += vocabulary.ending(sql, folded, 4 * _MAX_LOOSE)
         # Stemmers for languages with long chains of endings often stop short of the same stem.
@@ -129,7 +130,8 @@ class _Finder:
         if word.parts:
             forms |= self._sequence(word.parts)
         if not (forms or family) and len(folded) > _MIN_COMPOUND_PART:
-            inside = vocabulary.containing(sql, folded, _MAX_LOOSE)
+            # That search reads the whole vocabulary, so not for every stray word of a question.
+            inside = vocabulary.containing(sql, folded, _MAX_LOOSE) if self._is_brief else []
             forms = _nearest(inside, folded, _MAX_LOOSE) | self._halves(folded)
         return forms
 
@@ -137,6 +139,7 @@ class _Finder:
         folded = fold(word.text)
         same = vocabulary.spelled(self._sql, folded)
         exact = next((other.code for other in same if other.text == word.text), None)
+        strict = strict or word.weight < 1  # A hint, such as "article", is not worth guessing at.
         is_plain = word.is_literal or not word.leads
         family = _nearest(same if is_plain else self._family(word, same), folded, _MAX_FAMILY)
         if exact:
@@ -160,7 +163,8 @@ def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -
     concepts = []
     for word in query.words:
         concept = finder.concept(word, strict=strict)
-        unknown = word.leads and not (concept.family or word.is_literal or strict)
+        is_subject = word.leads and word.weight >= 1 and not word.is_literal
+        unknown = is_subject and not (concept.family or strict)
         # Part of a longer word is no typo. A relative in some unlikely language may be one.
         parts = (fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values())
         is_explained = any(parts) if query.languages else bool(concept.loose)

@@ -26,11 +26,11 @@ _TIME_HINT_BOOST, _KIND_HINT_BOOST = 1.6, 1.35
 _WHOLE_QUERY_BOOST, _SAME_CASE_BOOST = 1.3, 1.02
 # What a word counts for when it is in the item but not in its best passage.
 _ELSEWHERE = 0.6
-_FEW_WORDS, _MANY_WORDS = 2, 6
+_FEW_WORDS, _HANDFUL, _MANY_WORDS = 2, 4, 6
 _LATELY = 10 * clock.DAY
 _VERIFIED_PASSAGES = 200
 # How many passages with all of a phrase's words are looked at for the phrase itself.
-_PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 200
+_PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 100
 _WORDS_BESIDE_A_PHRASE, _PASSING_PHRASE_BOOST = 6, 0.15
 
 
@@ -51,11 +51,12 @@ def passage_text(sql: apsw.Connection, passage_id: int) -> tuple[int, str]:
 
 def _suited(effort: Effort, query: Query) -> Effort:
     """The rough score is surest with a handful of words. With fewer or more, read further."""
-    if len(query.words) <= _FEW_WORDS:
-        return effort._replace(items=5 * effort.items)
-    if sum(word.leads and not word.is_literal for word in query.words) >= _MANY_WORDS:
-        return Effort(16 * effort.common, 10 * effort.items)
-    return effort
+    leading = [word for word in query.words if word.leads and word.weight >= 1]
+    if len(leading) <= _FEW_WORDS:
+        return effort._replace(items=10 * effort.items)
+    if sum(not word.is_literal for word in leading) >= _MANY_WORDS:
+        return Effort(20 * effort.common, 20 * effort.items)
+    return effort._replace(items=effort.items * (1 if len(leading) <= _HANDFUL else 6))
 
 
 class Ranker:

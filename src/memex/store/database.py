@@ -114,15 +114,14 @@ class Database:
                 sql = self._readers.pop()
             except IndexError:
                 sql = self._connect()
-                sql.execute("PRAGMA query_only=ON; PRAGMA cache_size=-8000")
+                sql.execute("PRAGMA query_only=ON; PRAGMA cache_size=-24000")
             try:
                 sql.execute("BEGIN")
                 yield sql
                 sql.execute("ROLLBACK")
             except BaseException:
-                sql.close(
-                    force=True
-                )  # A traceback keeps half-read cursors, and so the view, alive.
+                # A traceback keeps half-read cursors, and so the view, alive.
+                sql.close(force=True)
                 raise
             if len(self._readers) < _SPARE_READERS and not self._closed.is_set():
                 self._readers.append(sql)

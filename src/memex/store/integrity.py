@@ -163,7 +163,7 @@ def _lacking_pictures(database: Readable) -> set[int]:
 
 def _picture_problems(database: Readable) -> Iterator[str]:
     if lacking := _lacking_pictures(database):
-        time.sleep(_COMMIT_SECONDS)  # Forgetting removes the files just before it commits.
+        time.sleep(_COMMIT_SECONDS)  # The item may have been forgotten just now.
         if lacking := lacking & _lacking_pictures(database):
             yield f"Items whose picture is missing: {len(lacking):,}."
 
