@@ -1,6 +1,7 @@
 import pytest
 
-from memex.ingest.runner import FILE_KINDS, LINK_KINDS, Runner
+from memex.ingest.runner import Runner
+from memex.store.jobs import FILE_KINDS, LINK_KINDS
 from tests.support.vaults import settle_at_once
 
 

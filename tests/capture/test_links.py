@@ -3,8 +3,9 @@
 import pytest
 
 from memex import clock
-from memex.ingest.runner import LINK_KINDS, Runner
+from memex.ingest.runner import Runner
 from memex.settings import load_settings
+from memex.store.jobs import LINK_KINDS
 from memex.vault import Vault
 from tests.support.documents import pdf_bytes
 from tests.support.vaults import (

@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from bench import crashes
-from memex.ingest.runner import FILE_KINDS, Runner
+from memex.ingest.runner import Runner
 from memex.store import integrity, jobs
+from memex.store.jobs import FILE_KINDS
 from memex.vault import Vault
 from tests.reliability.support import add_picture, files_beside
 from tests.support.vaults import traces

@@ -8,14 +8,14 @@ from functools import partial
 
 from memex import clock
 from memex.daemon.supervisor import Supervisor
-from memex.ingest.runner import FILE_KINDS, LINK_KINDS, Runner
+from memex.ingest.runner import Runner
 from memex.ingest.sync.clipboard import follow_clipboard
 from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Syncable, SyncRequest, is_on
 from memex.model import TYPES
 from memex.sources.files import Folder, watch_folders
 from memex.store import jobs, progress
-from memex.store.jobs import JobKind
+from memex.store.jobs import FILE_KINDS, LINK_KINDS, JobKind
 from memex.vault import Vault
 
 _SYNC_EVERY: dict[Syncable, int] = {"history": 30 * clock.SECOND, "note": 30 * clock.MINUTE}

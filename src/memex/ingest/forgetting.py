@@ -180,7 +180,7 @@ def expire(database: Database, settings: Settings) -> Removal:
         doomed = sightings_matching(database, Filter("history", too_old))
     days, most = settings.clipboard_max_age_days, settings.clipboard_max_count
     with database.read() as sql:
-        for rank, (key, copied_at) in enumerate(listing.last_copies(sql)):
+        for rank, (key, copied_at) in enumerate(listing.last_copies(sql) if days or most else ()):
             if (most and rank >= most) or (days and copied_at < now - days * clock.DAY):
                 doomed.items[key] = [s for s in items.sightings(sql, key) if s.via == "copied"]
     return remove(database, doomed)

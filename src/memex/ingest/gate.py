@@ -15,7 +15,6 @@ from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.scrub import Scrubber, storable
 from memex.links.urls import link_subtype, split_link
 from memex.model import Item, Record
-from memex.privacy.links import acts_when_opened
 from memex.privacy.secrets import SecretFilter
 from memex.settings import Settings
 from memex.store import controls, items, meta, names, presence
@@ -157,6 +156,8 @@ class Gate:
         return Cleared(record, offer, job, given_id, scrubber.kinds)
 
     def _why_not_fetch(self, link: Record, arrival: Arrival, had_secret: bool) -> str | None:
+        from memex.privacy.links import acts_when_opened  # Loads secret rules.
+
         if had_secret or acts_when_opened(link.url or ""):
             return "not fetched: the link holds a secret, or acts when it is opened"
         if arrival is Arrival.IMPORTED:

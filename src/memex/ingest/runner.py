@@ -23,8 +23,6 @@ from memex.store.jobs import FRESH, Job, JobKind
 
 log = logging.getLogger(__name__)
 
-FILE_KINDS: tuple[JobKind, ...] = ("file", "upload", "pictures", "scans")
-LINK_KINDS: tuple[JobKind, ...] = ("link",)
 TIME_LIMITS: dict[JobKind, int] = {
     "file": 120,
     "upload": 120,

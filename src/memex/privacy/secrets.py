@@ -1,4 +1,7 @@
-"""The secret filter: finds, redacts and refuses credentials. `docs/secrets.md` has the rules."""
+"""The secret filter: finds, redacts and refuses credentials. `docs/secrets.md` has the rules.
+
+They are imported where they are used, so that a search, which needs none, starts sooner.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,17 +12,6 @@ import re2
 
 from memex.errors import InvalidInput
 from memex.privacy.findings import Finding, apply_findings, marker, merged
-from memex.privacy.rules import (
-    assignments,
-    cards,
-    commands,
-    generated,
-    labels,
-    private_keys,
-    recovery,
-    tokens,
-    urls,
-)
 from memex.privacy.scan import Scanner, encoded, matches, options
 
 __all__ = ["RULES_VERSION", "Finding", "SecretFilter", "apply_findings", "marker"]
@@ -28,20 +20,6 @@ RULES_VERSION = 1
 
 _CUSTOM = "custom pattern"
 _CUSTOM_MEMORY = 2 << 20
-# Each group is one automaton, whose size is the product of what its cues count at the same time.
-_GROUPS = (
-    (*private_keys.RULES, *tokens.RULES),
-    (*urls.RULES, *commands.RULES),
-    (*assignments.RULES, *labels.RULES, *recovery.HEADING_RULES),
-    (*cards.RULES, *recovery.LIST_RULES, *generated.RULES),
-    recovery.SEED_RULES,
-)
-_KINDS = {
-    _CUSTOM,
-    urls.CONNECTION_STRING,
-    *(rule.kind for group in _GROUPS for rule in group),
-    *(kind for kind, _, _ in tokens.PROVIDERS),
-}
 _INERT = re.compile(r"\[REDACTED: ([\w .-]{1,40})\]|;base64,[A-Za-z0-9+/=]+")
 _WEB_URL = re.compile(r"(?i)https?://")
 _URL_PLACEHOLDER = "REDACTED"
@@ -69,6 +47,8 @@ class SecretFilter:
 
     def find_named(self, name: str, value: str) -> list[Finding]:
         """The secrets in a value, given the key that it is stored under."""
+        from memex.privacy.rules import assignments, labels
+
         if kind := assignments.judge(name, value, literal=True) or labels.judge(name, value):
             return [Finding(0, len(value), kind)]
         return self.find(value)
@@ -78,6 +58,8 @@ class SecretFilter:
 
     def refusal(self, text: str) -> str | None:
         """The kind of secret that this clip or share is as a whole; None if it should be kept."""
+        from memex.privacy.rules import generated, urls
+
         text = text.strip(_INVISIBLE)
         found = self.find(text)
         if not found:
@@ -96,7 +78,9 @@ class SecretFilter:
         """The URL with `REDACTED` in the place of each secret part."""
         found = self.find(url)
         if not url.isascii() and "://" in url:  # In running text, CJK would end the URL.
-            found = merged([*found, *urls.secret_parts(url)])
+            from memex.privacy.rules.urls import secret_parts
+
+            found = merged([*found, *secret_parts(url)])
         if not found:
             return url
         # The scheme stays even where a rule covers it, so that the result is still a URL.
@@ -113,12 +97,17 @@ class SecretFilter:
 
 @cache
 def _scanner() -> Scanner:
-    return Scanner(_GROUPS)
+    from memex.privacy.rules.catalog import GROUPS
+
+    return Scanner(GROUPS)
 
 
 def _blanked(match: re.Match[str]) -> str:
     """Markers and embedded files become NULs, which no rule takes for part of a secret."""
-    return match[0] if match[1] and match[1] not in _KINDS else "\0" * len(match[0])
+    from memex.privacy.rules.catalog import KINDS
+
+    is_ours = not match[1] or match[1] == _CUSTOM or match[1] in KINDS
+    return "\0" * len(match[0]) if is_ours else match[0]
 
 
 def _replaced(text: str, found: Sequence[Finding], filler: str) -> str:

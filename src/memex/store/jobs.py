@@ -9,6 +9,8 @@ import apsw
 from memex import clock
 
 JobKind = Literal["file", "scans", "upload", "pictures", "link"]
+FILE_KINDS: tuple[JobKind, ...] = ("file", "upload", "pictures", "scans")
+LINK_KINDS: tuple[JobKind, ...] = ("link",)
 BACKLOG, FRESH = 0, 1
 # A job due further off than this was scheduled before the clock was set back.
 _LONGEST_DELAY = 2 * clock.DAY

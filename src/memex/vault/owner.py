@@ -11,7 +11,6 @@ from memex import clock
 from memex.errors import HoldsSecrets, InvalidInput, MemexError, NotFound
 from memex.ingest import forgetting, upkeep
 from memex.ingest.exclusions import in_domain, in_path, is_app, make_rule, parse_domain
-from memex.ingest.file_offers import offer_file
 from memex.ingest.forgetting import Doomed, Removal
 from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
@@ -53,6 +52,8 @@ class Owner:
         self._access = access_log
 
     def save_file(self, path: Path, *, force: bool = False) -> Saved:
+        from memex.ingest.file_offers import offer_file
+
         path = path.expanduser().absolute()
         if path.exists() and not path.is_file():
             raise InvalidInput(f"{path} is not a file. OMNICONTEXT_DOWNLOAD_DIRS takes folders.")

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from memex.errors import MemexError
 from memex.ingest.gate import Gate
-from memex.ingest.runner import FILE_KINDS, Runner
 from memex.ingest.sync.report import Advance, Report
 from memex.ingest.sync.sources import Sources, SyncRequest
 from memex.store import items, jobs, presence, progress
-from memex.store.jobs import JobKind
+from memex.store.jobs import FILE_KINDS, JobKind
 
 _POLL_SECONDS = 0.05
 
@@ -50,6 +49,8 @@ def read_now(
 
     A running daemon is left to do it, so that there is never a second worker beside its own.
     """
+    from memex.ingest.runner import Runner
+
     runner = Runner(gate, kinds)
     try:
         left = len(keys)

@@ -1,4 +1,7 @@
-"""What any client can do with the vault, within its grant."""
+"""What any client can do with the vault, within its grant.
+
+What only saving or syncing needs is imported there, so that a search starts sooner.
+"""
 
 import copy
 import math
@@ -12,12 +15,10 @@ import apsw
 from memex import clock
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, NotFound, TooLarge
 from memex.ingest import forgetting, upkeep
-from memex.ingest.file_offers import offer_bytes
 from memex.ingest.forgetting import Doomed, Removal
 from memex.ingest.gate import Gate
 from memex.ingest.identity import id_name, text_name
 from memex.ingest.offers import Arrival, Offer, Outcome
-from memex.ingest.runner import FILE_KINDS, LINK_KINDS
 from memex.ingest.scrub import storable
 from memex.ingest.sync.report import Advance, Report
 from memex.ingest.sync.sources import Sources, Syncable, SyncRequest
@@ -29,6 +30,7 @@ from memex.search.engine import SIGHTINGS_IN_A_LIST, Passage
 from memex.settings import Settings, load_settings
 from memex.store import items, listing, names
 from memex.store.database import Database
+from memex.store.jobs import FILE_KINDS, LINK_KINDS
 from memex.text.passages import MAX_PASSAGE_CHARS
 from memex.text.times import resolve_range
 from memex.vault import meaning, status, syncing
@@ -287,6 +289,8 @@ class Vault:
 
     def save_upload(self, data: bytes, name: str, *, origin: str | None = None) -> Saved:
         """A photo or a file, which is read afterwards."""
+        from memex.ingest.file_offers import offer_bytes
+
         self.grant.require("write", "download")
         if not data:
             raise InvalidInput("There is nothing to save: the file is empty.")

@@ -7,11 +7,11 @@ from memex.ingest.file_offers import offer_bytes
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.backlog import Backlog
-from memex.ingest.sync.report import record_health, reporting
+from memex.ingest.sync.report import NAMES, record_health, reporting
 from memex.model import Record, Sighting
 from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboard
 
-NAME = "Clipboard"
+NAME = NAMES["clipboard"]
 
 
 def _offer(gate: Gate, clip: Clip, at: int) -> Offer:

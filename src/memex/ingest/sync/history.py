@@ -3,13 +3,13 @@ from functools import partial
 
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import Advance, Report, absent, keep_health_of, reporting
+from memex.ingest.sync.report import NAMES, Advance, Report, absent, keep_health_of, reporting
 from memex.sources.history import Profile, read_visits, stamp
 from memex.store import progress
 from memex.store.database import Write
 from memex.store.progress import Cursor
 
-NAME = "Browser history"
+NAME = NAMES["history"]
 
 
 def _save_cursor(source: bytes, cursor: Cursor, tx: Write) -> None:

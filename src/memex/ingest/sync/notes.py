@@ -4,13 +4,13 @@ from memex.ingest.forgetting import bury_ids
 from memex.ingest.gate import Gate
 from memex.ingest.identity import note_name, title_name
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import Advance, Report, absent, keep_health_of, reporting
+from memex.ingest.sync.report import NAMES, Advance, Report, absent, keep_health_of, reporting
 from memex.sources.notes import NoteChange, NoteSource
 from memex.store import items, meta, names, progress
 from memex.store.database import Database, Write
 from memex.store.progress import Cursor
 
-NAME = "Notes"
+NAME = NAMES["note"]
 _BATCH_NOTES = 200
 _BATCH_CHARS = 500_000
 

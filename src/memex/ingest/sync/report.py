@@ -16,6 +16,13 @@ from memex.store.progress import Health, State
 
 log = logging.getLogger(__name__)
 
+NAMES: dict[ItemType, str] = {
+    "clipboard": "Clipboard",
+    "history": "Browser history",
+    "note": "Notes",
+    "screenshot": "Screenshots",
+    "download": "Downloads",
+}
 Advance = Callable[[int], None]
 
 

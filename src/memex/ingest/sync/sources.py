@@ -1,26 +1,25 @@
-"""All the sources that can be caught up, behind one call."""
+"""All the sources that can be caught up, behind one call. Each is imported when it is synced."""
 
 import threading
 from collections import defaultdict
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memex.ingest.gate import Gate
-from memex.ingest.sync import clipboard, files, history, notes
-from memex.ingest.sync.report import Advance, Report, absent, keep_health_of
+from memex.ingest.sync.report import NAMES, Advance, Report, absent, keep_health_of
 from memex.model import ItemType
 from memex.settings import Settings
-from memex.sources.files import Folder, find_folders
-from memex.sources.history import find_profiles
-from memex.sources.notes import find_note_sources
+
+if TYPE_CHECKING:
+    from memex.sources.files import Folder
 
 Syncable = Literal["history", "note", "screenshot", "download"]
 
-_SWITCHES: dict[ItemType, tuple[str, str]] = {
-    "clipboard": (clipboard.NAME, "no_clipboard"),
-    "history": (history.NAME, "no_browser_history"),
-    "note": (notes.NAME, "no_notes"),
-    "screenshot": ("Screenshots", "no_screenshots"),
-    "download": ("Downloads", "no_downloads"),
+_SWITCHES: dict[ItemType, str] = {
+    "clipboard": "no_clipboard",
+    "history": "no_browser_history",
+    "note": "no_notes",
+    "screenshot": "no_screenshots",
+    "download": "no_downloads",
 }
 
 
@@ -34,7 +33,7 @@ class SyncRequest(NamedTuple):
 
 
 def is_on(settings: Settings, item_type: ItemType) -> bool:
-    return not getattr(settings, _SWITCHES[item_type][1])
+    return not getattr(settings, _SWITCHES[item_type])
 
 
 class Sources:
@@ -45,21 +44,29 @@ class Sources:
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def report_off(self, item_type: ItemType) -> Report:
-        name, switch = _SWITCHES[item_type]
-        why = f"Switched off by OMNICONTEXT_{switch.upper()}."
-        return absent(self.gate.database, name, item_type, "off", why)
+        why = f"Switched off by OMNICONTEXT_{_SWITCHES[item_type].upper()}."
+        return absent(self.gate.database, NAMES[item_type], item_type, "off", why)
 
-    def folders(self, kind: Literal["screenshot", "download"]) -> list[Folder]:
+    def folders(self, kind: Literal["screenshot", "download"]) -> list["Folder"]:
+        from memex.ingest.sync import files
+        from memex.sources.files import find_folders
+
         folders = find_folders(self.gate.settings, kind)
         current = [Report(files.folder_name(folder), kind) for folder in folders]
         keep_health_of(self.gate.database, kind, current)
         return folders
 
-    def sync_folder(self, folder: Folder, advance: Advance) -> Report:
+    def sync_folder(self, folder: "Folder", advance: Advance) -> Report:
+        from memex.ingest.sync import files
+
         with self._locks[folder.kind]:
             return files.sync_folder(self.gate, folder, advance)
 
     def sync(self, request: SyncRequest, advance: Advance) -> list[Report]:
+        from memex.ingest.sync import files, history, notes
+        from memex.sources.history import find_profiles
+        from memex.sources.notes import find_note_sources
+
         gate, settings, restore = self.gate, self.gate.settings, request.restore
         if not is_on(settings, request.type):
             return [self.report_off(request.type)]
