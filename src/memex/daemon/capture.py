@@ -21,6 +21,7 @@ from memex.vault import Vault
 _SYNC_EVERY: dict[Syncable, int] = {"history": 30 * clock.SECOND, "note": 30 * clock.MINUTE}
 # Waits are kept this short because they do not count the time that the machine sleeps.
 _NAP_SECONDS = 30
+_CLIPBOARD_START_SECONDS = 3
 _WORKER_IDLE_SECONDS = 8
 
 
@@ -35,10 +36,19 @@ class Capture:
         self._stop = supervisor.stop
 
     def start_clipboard(self) -> None:
+        """Returns once copies are being seen, or cannot be: one made before that is never taken."""
+        on_trouble = partial(self._supervisor.set_trouble, "Saving copies")
+        settled = threading.Event()
+
+        def follow() -> None:
+            try:
+                follow_clipboard(self._vault.gate, self._stop, on_trouble, settled.set)
+            finally:
+                settled.set()
+
         if is_on(self._vault.settings, "clipboard"):
-            on_trouble = partial(self._supervisor.set_trouble, "Saving copies")
-            follow = partial(follow_clipboard, self._vault.gate, self._stop, on_trouble)
             self._supervisor.start("Clipboard", follow)
+            settled.wait(_CLIPBOARD_START_SECONDS)
 
     def start_the_rest(self) -> None:
         supervisor, settings = self._supervisor, self._vault.settings

@@ -40,9 +40,10 @@ def _start_capture(vault: Vault, supervisor: Supervisor) -> None:
 def _serve(vault: Vault, supervisor: Supervisor, signals: int) -> None:
     supervisor.announce()
     log.info("Memex %s started; its vault is in %s", __version__, vault.settings.data_dir)
+    _start_capture(vault, supervisor)
+    # Last, so that whoever gets an answer can count on capture and on the carried-over items.
     start_http(vault, supervisor)
     start_tunnel(vault, supervisor)
-    _start_capture(vault, supervisor)
     while not supervisor.stop.is_set():
         os.read(signals, 512)
         supervisor.wake()

@@ -38,6 +38,7 @@ def follow_clipboard(
     gate: Gate,
     stop: threading.Event,
     on_trouble: Callable[[str | None], None] = lambda cause: None,
+    on_watching: Callable[[], None] = lambda: None,
 ) -> None:
     """Capture every copy until `stop`, or until the clipboard fails.
 
@@ -47,6 +48,7 @@ def follow_clipboard(
 
     def on_ready(note: str | None) -> None:
         report.message = note
+        on_watching()
         backlog.write(partial(record_health, database, report), 0)
 
     with reporting(database, NAME, "clipboard") as report:
