@@ -91,7 +91,7 @@ class Daemon:
 
     def is_ready(self):
         assert self.process.poll() is None, "the daemon exited"
-        return "url" in self.info or self.info.get("trouble")
+        return "url" in self.info or "HTTP API" in self.info.get("trouble", ())
 
     def request(self, path, body=None, *, method=None, key=KEY, headers=()):
         """The status and the JSON of a reply. A dict is sent as JSON."""
