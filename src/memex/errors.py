@@ -47,3 +47,16 @@ class TryLater(MemexError):
 
 class HoldsSecrets(MemexError):
     """A file is a store of secrets and must not be kept at all. The message names its kind."""
+
+
+def cause_of(error: Exception) -> str:
+    """Memex's own messages are safe to show and log. Any other might quote captured text."""
+    if isinstance(error, MemexError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    place = error.__traceback__
+    while place and place.tb_next:
+        place = place.tb_next
+    where = f" in {place.tb_frame.f_code.co_name}, line {place.tb_lineno}" if place else ""
+    return f"Unexpected {type(error).__name__}{where}."

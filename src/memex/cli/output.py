@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import typer
 
+from memex.advance import unwatched
 from memex.model import Json
 from memex.text.display import harmless
 
@@ -78,7 +79,7 @@ def confirm(question: str) -> bool:
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """A bar on a terminal, and nothing elsewhere. Call what it gives with each step's size."""
     if not sys.stderr.isatty():
-        yield lambda amount: None
+        yield unwatched
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn

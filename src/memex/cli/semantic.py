@@ -8,6 +8,7 @@ import typer
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import conclude, progress, say, warn
 from memex.model import Json
+from memex.text.display import counted
 from memex.vault import meaning
 
 app = typer.Typer(help="Optional search by meaning, across languages.", no_args_is_help=True)
@@ -19,7 +20,7 @@ def _describe(state: Json) -> str:
     if state["trouble"]:
         return f"Search by meaning is on, but not working. {state['trouble']}"
     waiting = f", {state['waiting']:,} waiting" if state["waiting"] else ""
-    indexed = f"{state['indexed']:,} passage{'s' * (state['indexed'] != 1)} indexed"
+    indexed = f"{counted(state['indexed'], 'passage')} indexed"
     return f"Search by meaning is on, with {state['model']}: {indexed}{waiting}."
 
 
@@ -58,7 +59,7 @@ def off(
         erased = meaning.turn_off(vault, remove_model=remove_model)
         state = meaning.status(vault)
         is_owed = vault.database.erasure_owed()
-    message = f"Search by meaning is off; removed {erased:,} vector{'s' * (erased != 1)}."
+    message = f"Search by meaning is off; removed {counted(erased, 'vector')}."
     if is_owed:
         message += " Their bytes are erased once another program has finished reading the vault."
     if state["modelFolder"]:

@@ -11,6 +11,7 @@ from memex.cli.common import AsJson, Restore, open_vault
 from memex.cli.output import conclude, progress, warn
 from memex.desktop.private import owner_only
 from memex.errors import InvalidInput, MemexError
+from memex.text.display import counted
 from memex.vault import shapes
 
 
@@ -63,7 +64,7 @@ def export(
             raise InvalidInput("That is the vault's own file; export to another name.")
         with progress("Exporting", vault.stats()["total"]) as advance:
             count = _write(vault.owner.export(advance), file)
-    message = f"Exported {count:,} items to {file}."
+    message = f"Exported {counted(count, 'item')} to {file}."
     conclude({"ok": True, "exported": count, "message": message}, as_json)
 
 
@@ -75,7 +76,7 @@ def backup(
     with open_vault() as vault, progress("Backing up"):
         count = vault.owner.backup(folder)
     message = (
-        f"Backed up {count:,} items to {folder}. To restore, stop Memex and use that folder as "
+        f"Backed up {counted(count, 'item')} to {folder}. To restore, stop Memex and use that folder as "
         "the data folder, or put it in that whole folder's place."
     )
     conclude({"ok": True, "items": count, "path": str(folder), "message": message}, as_json)

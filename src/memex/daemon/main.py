@@ -6,6 +6,7 @@ import signal
 from functools import partial
 
 from memex import __version__, clock
+from memex.advance import Stopped
 from memex.daemon import housekeeping
 from memex.daemon.capture import Capture
 from memex.daemon.listening import start_http
@@ -13,7 +14,6 @@ from memex.daemon.logs import start_logging
 from memex.daemon.meaning import start_embedding
 from memex.daemon.supervisor import Supervisor
 from memex.daemon.tunnel import start_tunnel
-from memex.ingest.sync.report import Stopped
 from memex.settings import Settings, with_api_key
 from memex.store import presence
 from memex.vault import Vault

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from memex.errors import VaultError
-from memex.ingest.sync.report import Stopped, cause_of
+from memex.advance import Stopped
+from memex.errors import VaultError, cause_of
 from memex.model import Json
 from memex.store import presence
 

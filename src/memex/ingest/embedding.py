@@ -1,11 +1,12 @@
 """Gives waiting passages their vectors. The text is read back from the vault, so past the gate."""
 
 import fcntl
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import apsw
 
+from memex.advance import Advance
 from memex.meaning.process import ModelProcess
 from memex.store import items, postings, vectors
 from memex.store.database import Database
@@ -73,7 +74,7 @@ def _turn_to_embed(database: Database) -> Iterator[bool]:
         yield is_ours
 
 
-def embed_waiting(database: Database, model: ModelProcess, advance: Callable[[int], None]) -> bool:
+def embed_waiting(database: Database, model: ModelProcess, advance: Advance) -> bool:
     """Until nothing waits. False if another program is doing so already."""
     with _turn_to_embed(database) as is_ours:
         while is_ours and (count := _embed_batch(database, model)):

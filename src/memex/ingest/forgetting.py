@@ -1,11 +1,12 @@
 """Taking things out of the vault for good: whole items, or only some of their sightings."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memex import clock
+from memex.advance import Advance, unwatched
 from memex.ingest.identity import id_name, is_page, sighting_name
 from memex.ingest.merge import has_been_read, link_text
 from memex.model import Filter, Item, Sighting, TimeRange
@@ -13,6 +14,7 @@ from memex.settings import Settings
 from memex.store import controls, items, listing, names
 from memex.store.controls import Blank
 from memex.store.database import Database, Write
+from memex.text.display import counted
 
 # Each batch is one transaction, short enough for capture to go on meanwhile.
 _BATCH_ITEMS = 400
@@ -36,7 +38,7 @@ class Removal(NamedTuple):
     erased: bool = True
 
     def describe(self) -> str:
-        message = f"Forgot {self.items:,} item{'s' * (self.items != 1)}."
+        message = f"Forgot {counted(self.items, 'item')}."
         if self.trimmed:
             message += f" {self.trimmed:,} more lost sightings, and stay because they have others."
         if not self.erased:
@@ -72,6 +74,11 @@ def bury_ids(tx: Write, database: Database, item: Item) -> int:
     at = max(clock.now(), item.seen[0].at)
     names.bury(tx.sql, map(database.digest, _ids_of(item)), at)
     return at
+
+
+def bury(tx: Write, database: Database, item: Item) -> None:
+    """So that neither a source nor an import brings the item back."""
+    names.bury_names_of(tx.sql, item.key, bury_ids(tx, database, item))
 
 
 def _own_title(page: Item) -> str | None:
@@ -127,9 +134,7 @@ def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -
         _drop_words(tx, items.load(tx.sql, item.key, seen=0) or item)
 
 
-def remove(
-    database: Database, doomed: Doomed, advance: Callable[[int], None] = lambda count: None
-) -> Removal:
+def remove(database: Database, doomed: Doomed, advance: Advance = unwatched) -> Removal:
     deleted = trimmed = 0
     queue = sorted(doomed.items.items(), reverse=True)
     if doomed.blank:
@@ -145,7 +150,7 @@ def remove(
                     continue
                 chars += item.length
                 if seen is None or set(item.seen) <= set(seen):
-                    names.bury_names_of(tx.sql, key, bury_ids(tx, database, item))
+                    bury(tx, database, item)
                     keys.append(key)
                 else:
                     _trim(tx, database, item, seen)
@@ -158,7 +163,7 @@ def remove(
 
 def remove_everything(database: Database) -> Removal:
     with database.write() as tx:
-        count = sum(listing.count_by_type(tx.sql, Filter()).values())
+        count = listing.count(tx.sql)
         names.bury(tx.sql, map(database.digest, _all_id_names(tx)), clock.now())
         controls.add_blank(tx.sql, blank_for(Filter()))
         items.delete_all(tx)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import apsw
 
-from memex.ingest.forgetting import bury_ids
+from memex.advance import Advance
+from memex.ingest.forgetting import bury
 from memex.ingest.gate import Gate
 from memex.ingest.identity import id_name, identify, new_id
 from memex.ingest.scrub import Scrubber
@@ -44,7 +45,7 @@ def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
         return
     is_clip = stored.type == "clipboard" and stored.subtype == "text"
     if is_clip and (kind := secrets.refusal(stored.content)):
-        names.bury_names_of(tx.sql, stored.key, bury_ids(tx, gate.database, stored))
+        bury(tx, gate.database, stored)
         items.delete(tx, [stored.key])
         meta.count(tx.sql, {f"clipboard.skipped.secret: {kind}": 1})
         return
@@ -117,7 +118,7 @@ def _step(gate: Gate, chore: Chore) -> Sequence[int]:
     return keys
 
 
-def do_chores(gate: Gate, advance: Callable[[int], None]) -> None:
+def do_chores(gate: Gate, advance: Advance) -> None:
     with gate.database.read() as sql:
         chores = due_chores(sql, gate)
     for chore in chores:

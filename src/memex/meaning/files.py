@@ -3,13 +3,14 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from memex.advance import Advance
 from memex.errors import TryLater, Unreadable
 from memex.meaning import catalog
 from memex.meaning.catalog import ModelError, ModelFile
@@ -93,9 +94,7 @@ def _copied(file: ModelFile, source: Path) -> Iterator[bytes]:
         yield from iter(partial(stream.read, _PIECE_BYTES), b"")
 
 
-def _keep(
-    pieces: Iterable[bytes], file: ModelFile, folder: Path, advance: Callable[[int], None]
-) -> None:
+def _keep(pieces: Iterable[bytes], file: ModelFile, folder: Path, advance: Advance) -> None:
     """The file appears whole and checked, or not at all."""
     digest = hashlib.sha256()
     part = folder / f"{file.name}.{os.getpid()}.part"
@@ -115,7 +114,7 @@ def _keep(
 
 
 def obtain(
-    wanted: Iterable[ModelFile], folder: Path, source: Path | None, advance: Callable[[int], None]
+    wanted: Iterable[ModelFile], folder: Path, source: Path | None, advance: Advance
 ) -> None:
     """Copy these files from `source`, or else download them."""
     try:

@@ -97,6 +97,10 @@ def last_copies(sql: apsw.Connection) -> list[tuple[int, int]]:
     )
 
 
+def count(sql: apsw.Connection) -> int:
+    return int(sql.execute("SELECT count(*) FROM items").get)
+
+
 def count_by_type(sql: apsw.Connection, where: Filter) -> dict[str, int]:
     if where == Filter():
         return dict(sql.execute("SELECT type, count(*) FROM items GROUP BY type"))

@@ -4,12 +4,12 @@ import json
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from memex import clock
+from memex.advance import Advance
 from memex.errors import InvalidInput, MemexError, NotFound
 from memex.model import (
     STATUSES,
@@ -136,7 +136,7 @@ class _Salvage:
         self._copy_files(tx, items.insert(tx, record))
         self.count += 1
 
-    def copy_items(self, advance: Callable[[int], None]) -> None:
+    def copy_items(self, advance: Advance) -> None:
         key, last = 0, self._wreck.last_key()
         while key < last:
             before, chars = self.count, 0
@@ -201,7 +201,7 @@ def _set_last_key(tx: Write, key: int) -> None:
     )
 
 
-def _copy(damaged: Path, work: Path, advance: Callable[[int], None]) -> Salvaged:
+def _copy(damaged: Path, work: Path, advance: Advance) -> Salvaged:
     with closing(Wreck(damaged / FILE_NAME, work)) as wreck, closing(Database(work / "new")) as new:
         salvage = _Salvage(wreck, Assets(damaged), new)
         salvage.copy_items(advance)
@@ -214,7 +214,7 @@ def _copy(damaged: Path, work: Path, advance: Callable[[int], None]) -> Salvaged
     return Salvaged(salvage.count, losses)
 
 
-def salvage(damaged: Path, target: Path, advance: Callable[[int], None]) -> Salvaged:
+def salvage(damaged: Path, target: Path, advance: Advance) -> Salvaged:
     """`damaged` is only read. `target` appears whole, or not at all."""
     if not (damaged / FILE_NAME).is_file():
         raise NotFound(f"There is no vault in {damaged}.")

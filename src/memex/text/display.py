@@ -54,3 +54,11 @@ def describe_range(span: TimeRange) -> str:
     first = "the beginning" if span.after is None else clock.describe(span.after)
     last = "now" if span.before is None else clock.describe(span.before)
     return f"{first} to {last}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def counted_are(count: int, noun: str) -> str:
+    return f"{counted(count, noun)} {'is' if count == 1 else 'are'}"

@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from memex.errors import InvalidInput, MemexError, VaultError
-from memex.model import Filter
 from memex.store import listing
 from memex.store.assets import Assets, sync_folder, write_private
 from memex.store.database import FILE_NAME, Database
@@ -50,7 +49,7 @@ def back_up(database: Database, folder: Path) -> int:
         partial.rename(folder / FILE_NAME)
         sync_folder(folder)
         with closing(Database(folder)) as copy, copy.read() as sql:
-            return sum(listing.count_by_type(sql, Filter()).values())
+            return listing.count(sql)
     except (OSError, VaultError) as error:
         for path in folder.glob("*"):  # Half a backup must not pass for one.
             shutil.rmtree(path) if path.is_dir() else path.unlink()

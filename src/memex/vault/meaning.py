@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import apsw
 
+from memex.advance import Advance, unwatched
 from memex.errors import VaultError
 from memex.ingest import embedding
 from memex.meaning import catalog, files
@@ -18,6 +19,7 @@ from memex.model import Json
 from memex.search.hybrid import Finder
 from memex.store import presence, vectors
 from memex.store.database import Database
+from memex.text.display import counted_are
 
 if TYPE_CHECKING:
     from memex.vault.vault import Vault
@@ -27,11 +29,11 @@ _EMBEDDED_BY_A_SEARCH = 32
 _WATCH_SECONDS = 0.3
 
 # From a step's name and size to a function that takes each advance.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+Progress = Callable[[str, int], AbstractContextManager[Advance]]
 
 
-def _no_progress(step: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda amount: None)
+def _no_progress(step: str, total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(unwatched)
 
 
 def _trouble(data_dir: Path, *, thorough: bool) -> str | None:
@@ -50,7 +52,7 @@ def gaps(sql: apsw.Connection, data_dir: Path, trouble: str | None = None) -> li
         return [f"Search by meaning is not working, so only words are matched. {trouble}"]
     if not (waiting := vectors.count_waiting(sql)):
         return []
-    passages = f"{waiting:,} passage{'s are' if waiting > 1 else ' is'}"
+    passages = counted_are(waiting, "passage")
     advice = "" if presence.find_daemon(data_dir) else " `memex semantic on` catches up."
     return [f"{passages} not yet indexed by meaning, and found by words only.{advice}"]
 
@@ -77,7 +79,7 @@ class Lookup:
         self._model.warm_up()
         if 0 < waiting <= _EMBEDDED_BY_A_SEARCH and not presence.find_daemon(self._data_dir):
             with suppress(VaultError):  # On a full disk they stay waiting, and the gaps say so.
-                embedding.embed_waiting(self._database, self._model, lambda count: None)
+                embedding.embed_waiting(self._database, self._model, unwatched)
 
     def _find(self, request: Find) -> list[Near]:
         try:

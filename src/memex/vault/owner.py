@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memex import clock
+from memex.advance import Advance, unwatched
 from memex.errors import HoldsSecrets, InvalidInput, MemexError, NotFound
 from memex.ingest import forgetting, upkeep
 from memex.ingest.exclusions import in_domain, in_path, is_app, make_rule, parse_domain
@@ -16,7 +17,6 @@ from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
 from memex.ingest.offers import Arrival, Outcome
-from memex.ingest.sync.report import Advance
 from memex.model import Filter, Item, Json, Sighting, TimeRange
 from memex.search.engine import having_every_word
 from memex.store import access, controls, items, listing, presence
@@ -38,10 +38,6 @@ class Preview:
     doomed: Doomed
     count: int
     examples: list[Item]
-
-
-def _quiet(amount: float) -> None:
-    pass
 
 
 class Owner:
@@ -118,10 +114,10 @@ class Owner:
                         doomed.items[key] = [*(doomed.items.get(key) or ()), seen]
         return self._preview(doomed)
 
-    def forget(self, preview: Preview, advance: Advance = _quiet) -> Removal:
+    def forget(self, preview: Preview, advance: Advance = unwatched) -> Removal:
         return forgetting.remove(self._database, preview.doomed, advance)
 
-    def purge(self, type: str | None = None, advance: Advance = _quiet) -> Removal:
+    def purge(self, type: str | None = None, advance: Advance = unwatched) -> Removal:
         """Forget one type, or everything: then the TypeScript Memex's files go too."""
         if Grant().filter(type).kind:
             return self.forget(self.preview(type=type), advance)
@@ -152,7 +148,7 @@ class Owner:
         with self._database.read() as sql:
             return controls.rules(sql)
 
-    def add_rule(self, kind: RuleKind, value: str, advance: Advance = _quiet) -> Rule:
+    def add_rule(self, kind: RuleKind, value: str, advance: Advance = unwatched) -> Rule:
         """A new secret pattern is applied to what is stored before this returns."""
         rule = make_rule(kind, value)
         with self._database.write() as tx:
@@ -169,18 +165,18 @@ class Owner:
         presence.wake_daemon(self._data_dir)
 
     def import_file(
-        self, path: Path, progress: Progress = _quiet, *, restore: bool = False
+        self, path: Path, progress: Progress = unwatched, *, restore: bool = False
     ) -> ImportReport:
         report = files.import_file(self._gate, path, progress, restore=restore)
         # The pictures of the TypeScript Memex wait unpainted, and unseen, until they are read.
         if report.counts.queued and not presence.find_daemon(self._data_dir):
-            syncing.read_now(self._gate, report.counts.queued, _quiet, math.inf, ["pictures"])
+            syncing.read_now(self._gate, report.counts.queued, unwatched, math.inf, ["pictures"])
         return report
 
     def has_new_original(self) -> bool:
         return bool(files.changed_originals(self._gate))
 
-    def import_original(self, progress: Progress = _quiet) -> Iterator[str]:
+    def import_original(self, progress: Progress = unwatched) -> Iterator[str]:
         """Import the TypeScript Memex's vault if it is new or has changed, saying what happened."""
         for path, stamp in files.changed_originals(self._gate):
             try:
@@ -191,7 +187,7 @@ class Owner:
                 yield f"From the TypeScript Memex's {path.name}: {report.describe()}"
                 yield from report.errors
 
-    def export(self, advance: Advance = _quiet) -> Iterator[str]:
+    def export(self, advance: Advance = unwatched) -> Iterator[str]:
         """Every item as a line of JSON. It reads in short steps, so erasure never waits for it."""
         last = 0
         while True:

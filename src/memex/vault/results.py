@@ -7,6 +7,7 @@ from memex.ingest.offers import STORED, Outcome
 from memex.model import Item, TimeRange
 from memex.search.engine import Hit
 from memex.search.timeline import Timeline
+from memex.text.display import counted
 
 _BEING_READ = "; its text is still to be read."
 
@@ -47,7 +48,7 @@ class Saved(NamedTuple):
             return cls(False, f"Not saved: its {outcome.cause} is excluded (`memex exclude`).")
         message = "Saved" if outcome.verdict in ("added", "updated") else "Saved (it was known)"
         if outcome.redacted:
-            message += f", with {outcome.redacted} secret{'s' * (outcome.redacted > 1)} redacted"
+            message += f", with {counted(outcome.redacted, 'secret')} redacted"
         return cls(True, message + (_BEING_READ if outcome.queued else "."), outcome.id)
 
     def after_reading(self, item: Item | None) -> "Saved":

@@ -11,6 +11,7 @@ from memex.ingest.importing import original
 from memex.model import TYPES, Filter, Json, TimeRange
 from memex.store import controls, jobs, listing, meta, presence, progress
 from memex.store.migrations import MIGRATIONS
+from memex.text.display import counted_are
 from memex.vault.shapes import instant
 
 _MAX_BLANKS_TOLD = 5
@@ -53,9 +54,7 @@ def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
         told[:earlier] = [f"Capture was paused or interrupted {earlier} more times."]
     found += told
     if waiting := jobs.count_waiting(sql):
-        found.append(
-            f"{waiting:,} item{'s are' if waiting > 1 else ' is'} still waiting to be read."
-        )
+        found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
     return found + [f"Stored items are {c.description}." for c in upkeep.due_chores(sql, gate)]
 
 

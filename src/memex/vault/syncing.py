@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 
+from memex.advance import Advance
 from memex.errors import MemexError
 from memex.ingest.gate import Gate
-from memex.ingest.sync.report import Advance, Report
+from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Sources, SyncRequest
 from memex.store import items, jobs, presence, progress
 from memex.store.jobs import FILE_KINDS, JobKind

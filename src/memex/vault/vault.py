@@ -13,6 +13,7 @@ from typing import Self
 import apsw
 
 from memex import clock
+from memex.advance import Advance, unwatched
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, NotFound, TooLarge
 from memex.ingest import forgetting, upkeep
 from memex.ingest.forgetting import Doomed, Removal
@@ -20,7 +21,7 @@ from memex.ingest.gate import Gate
 from memex.ingest.identity import id_name, text_name
 from memex.ingest.offers import Arrival, Offer, Outcome
 from memex.ingest.scrub import storable
-from memex.ingest.sync.report import Advance, Report
+from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Sources, Syncable, SyncRequest
 from memex.links.urls import split_link
 from memex.meaning.process import ModelProcess
@@ -52,10 +53,6 @@ def _page(limit: int, offset: int, max_offset: int) -> int:
     if not 0 <= offset <= max_offset:
         raise InvalidInput(f"offset must be from 0 to {max_offset:,}.")
     return min(limit, MAX_LIMIT)
-
-
-def _ignore(count: int) -> None:
-    pass
 
 
 class Vault:
@@ -308,7 +305,7 @@ class Vault:
         if key is None:
             return saved
         deadline = time.monotonic() + seconds
-        syncing.read_now(self.gate, [key], _ignore, deadline, FILE_KINDS + LINK_KINDS)
+        syncing.read_now(self.gate, [key], unwatched, deadline, FILE_KINDS + LINK_KINDS)
         with self.database.read() as sql:
             return saved.after_reading(items.load(sql, key, chars=0, seen=0))
 
@@ -327,7 +324,7 @@ class Vault:
         more: int | None = 0,
         restore: bool = False,
         seconds: float = math.inf,
-        advance: Advance = _ignore,
+        advance: Advance = unwatched,
     ) -> list[Report]:
         """Catch up, and wait for new files to be read. `more` takes old ones too; None, all."""
         self.grant.require("write", type)

@@ -4,8 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from memex.errors import VaultError
-from memex.ingest.sync.report import cause_of
+from memex.errors import VaultError, cause_of
 
 MAX_BYTES = 64_000_000
 # What an entry costs besides its text, so that their number is bounded too.

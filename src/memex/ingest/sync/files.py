@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex import clock
+from memex.advance import Advance
 from memex.errors import HoldsSecrets, SourceError, SourceUnavailable
 from memex.ingest.file_offers import hash_of, offer_file
 from memex.ingest.gate import Gate
 from memex.ingest.identity import path_name
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import Advance, Report, reporting
+from memex.ingest.sync.report import Report, reporting
 from memex.model import Sighting, Via
 from memex.sources.files import Folder, FoundFile, Listing, scan
 from memex.sources.files.listing import size_in

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from memex.advance import Advance
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import NAMES, Advance, Report, absent, keep_health_of, reporting
+from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of, reporting
 from memex.sources.history import Profile, read_visits, stamp
 from memex.store import progress
 from memex.store.database import Write

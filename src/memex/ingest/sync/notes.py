@@ -1,10 +1,11 @@
 from collections.abc import Sequence
 
+from memex.advance import Advance
 from memex.ingest.forgetting import bury_ids
 from memex.ingest.gate import Gate
 from memex.ingest.identity import note_name, title_name
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import NAMES, Advance, Report, absent, keep_health_of, reporting
+from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of, reporting
 from memex.sources.notes import NoteChange, NoteSource
 from memex.store import items, meta, names, progress
 from memex.store.database import Database, Write

@@ -1,12 +1,15 @@
 """What a sync really did, and each source's health."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from memex import clock
-from memex.errors import MemexError, SourceUnavailable, VaultError
+from memex.advance import Advance as Advance
+from memex.advance import Stopped as Stopped
+from memex.errors import SourceUnavailable, VaultError
+from memex.errors import cause_of as cause_of
 from memex.ingest.offers import Outcome
 from memex.model import ItemType, TimeRange
 from memex.store import controls, progress
@@ -23,11 +26,6 @@ NAMES: dict[ItemType, str] = {
     "screenshot": "Screenshots",
     "download": "Downloads",
 }
-Advance = Callable[[int], None]
-
-
-class Stopped(Exception):
-    """Raised by an `Advance` to end long work between two of its transactions."""
 
 
 @dataclass
@@ -75,19 +73,6 @@ class Report:
         if self.state == "ok":
             return f"{self.source}: {done or 'nothing new'}."
         return f"{self.source}: {self.state}. {self.message}" + (f" ({done})" if done else "")
-
-
-def cause_of(error: Exception) -> str:
-    """Memex's own messages are safe to show and log. Any other might quote captured text."""
-    if isinstance(error, MemexError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return error.strerror
-    place = error.__traceback__
-    while place and place.tb_next:
-        place = place.tb_next
-    where = f" in {place.tb_frame.f_code.co_name}, line {place.tb_lineno}" if place else ""
-    return f"Unexpected {type(error).__name__}{where}."
 
 
 def record_health(database: Database, report: Report) -> None:

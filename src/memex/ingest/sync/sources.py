@@ -4,8 +4,9 @@ import threading
 from collections import defaultdict
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from memex.advance import Advance
 from memex.ingest.gate import Gate
-from memex.ingest.sync.report import NAMES, Advance, Report, absent, keep_health_of
+from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of
 from memex.model import ItemType
 from memex.settings import Settings
 

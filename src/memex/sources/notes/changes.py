@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple, Protocol
 
 from memex.model import Record
+from memex.text.display import counted
 
 # Lines of a wrapped payload are long, which tells them from the words that follow it.
 _INLINE_DATA = re.compile(
@@ -56,4 +57,4 @@ def without_inline_data(text: str) -> str:
 
 
 def count_notes(count: int) -> str:
-    return "1 note" if count == 1 else f"{count:,} notes"
+    return counted(count, "note")

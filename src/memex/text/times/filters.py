@@ -32,10 +32,7 @@ def resolve_range(
     first, last = _bound(after, "after", now), _bound(before, "before", now)
     if first is not None and last is not None and first > last:
         raise InvalidInput('"after" is later than "before". Swap them, or leave one out.')
-    span = TimeRange(
-        max((end for end in (named.after, first) if end is not None), default=None),
-        min((end for end in (named.before, last) if end is not None), default=None),
-    )
+    span = named.within(TimeRange(first, last))
     return None if span == TimeRange() else span
 
 

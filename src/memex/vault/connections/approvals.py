@@ -14,6 +14,7 @@ from memex import clock
 from memex.errors import InvalidInput, NotFound
 from memex.model import Json
 from memex.store import oauth
+from memex.text.display import counted_are
 from memex.vault import Grant, Vault
 from memex.vault.connections import tokens
 
@@ -113,9 +114,7 @@ def approve(vault: Vault, handle: str, typed: str) -> str:
             return tokens.connect(vault, tx.sql, sign_in.client.name, request, request.rights)
         oauth.spend_attempt(tx.sql, request.handle)
     if left := request.attempts_left - 1:
-        raise InvalidInput(
-            f"That is not the code. {left} attempt{' is' if left == 1 else 's are'} left."
-        )
+        raise InvalidInput(f"That is not the code. {counted_are(left, 'attempt')} left.")
     raise NotFound("Too many wrong codes. Connect again from your assistant.")
 
 

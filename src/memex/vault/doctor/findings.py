@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import apsw
 
 from memex import __version__
-from memex.ingest.sync.report import cause_of
+from memex.errors import cause_of
 from memex.model import Json
 
 # The folder that holds a history database is named after its profile, and often its owner.

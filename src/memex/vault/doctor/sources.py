@@ -13,10 +13,10 @@ import apsw
 from memex.desktop import folders
 from memex.desktop.clipboard import open_clipboard
 from memex.desktop.services.program import permission_holder
-from memex.errors import SourceUnavailable, VaultError
+from memex.errors import SourceUnavailable, VaultError, cause_of
 from memex.ingest.sync import clipboard
 from memex.ingest.sync.files import folder_name
-from memex.ingest.sync.report import Report, cause_of
+from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import is_on
 from memex.model import TYPES, ItemType
 from memex.settings import Settings

@@ -10,7 +10,6 @@ import apsw
 from memex import clock
 from memex.errors import VaultError
 from memex.ingest.importing import original
-from memex.model import Filter
 from memex.store import controls, jobs, listing
 from memex.store.database import FILE_NAME
 from memex.store.integrity import UntouchedDatabase, problems
@@ -51,7 +50,7 @@ def check_folder(data_dir: Path) -> Iterator[Finding]:
 
 def _contents(database: UntouchedDatabase) -> Iterator[Finding]:
     with database.read() as sql:
-        total = sum(listing.count_by_type(sql, Filter()).values())
+        total = listing.count(sql)
         waiting = jobs.count_waiting(sql)
         pause = controls.current_pause(sql, clock.now())
     counts = f"Items: {total:,}" + (f", of which {waiting:,} wait to be read." if waiting else ".")

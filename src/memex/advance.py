@@ -1,0 +1,14 @@
+"""How long work tells of its steps, and how it is stopped between two of them."""
+
+from collections.abc import Callable
+
+# Called with the size of each step that is done.
+Advance = Callable[[int], None]
+
+
+class Stopped(Exception):
+    """Raised by an `Advance` to end long work between two of its transactions."""
+
+
+def unwatched(amount: float) -> None:
+    """The `Advance` of work that nobody watches."""
