@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memex.errors import SettingsError
+from memex.model import ItemType
 
 DATA_DIR = "OMNICONTEXT_DATA_DIR"
 MIN_KEY_LENGTH = 32
@@ -103,6 +104,9 @@ class Settings:
     def env_file(self) -> Path:
         return self.data_dir / ".env"
 
+    def value_of(self, name: str) -> Any:
+        return getattr(self, _SPECS[name].name)
+
     def shown(self) -> dict[str, object]:
         """Every setting by its name, fit for JSON, with the secret ones hidden."""
         values: dict[str, object] = {}
@@ -120,6 +124,14 @@ class Settings:
 
 _SPECS = {spec.metadata["name"]: spec for spec in fields(Settings)}
 SETTING_NAMES = tuple(_SPECS)
+# The setting that switches each source off.
+SOURCE_SWITCHES: dict[ItemType, str] = {
+    "clipboard": "OMNICONTEXT_NO_CLIPBOARD",
+    "screenshot": "OMNICONTEXT_NO_SCREENSHOTS",
+    "download": "OMNICONTEXT_NO_DOWNLOADS",
+    "note": "OMNICONTEXT_NO_NOTES",
+    "history": "OMNICONTEXT_NO_BROWSER_HISTORY",
+}
 
 
 def _parse(name: str, text: str) -> Any:

@@ -20,7 +20,7 @@ from memex.desktop.services import NoServiceManager, control, find_service, orig
 from memex.desktop.services.launchd import LaunchAgent
 from memex.errors import MemexError
 from memex.ingest.sync.sources import Syncable
-from memex.settings import Settings, load_settings, save_setting, with_api_key
+from memex.settings import SOURCE_SWITCHES, Settings, load_settings, save_setting, with_api_key
 from memex.store import presence
 from memex.vault import Vault
 
@@ -44,11 +44,11 @@ class _Switch(NamedTuple):
 
 
 _SWITCHES = {
-    Part.clipboard: _Switch("OMNICONTEXT_NO_CLIPBOARD", "Capture the text and images you copy"),
-    Part.screenshots: _Switch("OMNICONTEXT_NO_SCREENSHOTS", "Read the screenshots you take"),
-    Part.downloads: _Switch("OMNICONTEXT_NO_DOWNLOADS", "Read the files you download"),
-    Part.notes: _Switch("OMNICONTEXT_NO_NOTES", "Read your notes, except locked ones"),
-    Part.history: _Switch("OMNICONTEXT_NO_BROWSER_HISTORY", "Read your browser history"),
+    Part.clipboard: _Switch(SOURCE_SWITCHES["clipboard"], "Capture the text and images you copy"),
+    Part.screenshots: _Switch(SOURCE_SWITCHES["screenshot"], "Read the screenshots you take"),
+    Part.downloads: _Switch(SOURCE_SWITCHES["download"], "Read the files you download"),
+    Part.notes: _Switch(SOURCE_SWITCHES["note"], "Read your notes, except locked ones"),
+    Part.history: _Switch(SOURCE_SWITCHES["history"], "Read your browser history"),
     Part.links: _Switch("OMNICONTEXT_FETCH_LINKS", "Fetch the links you copy or share", on=True),
 }
 _INTRODUCTION = """\

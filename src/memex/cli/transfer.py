@@ -76,7 +76,7 @@ def backup(
     with open_vault() as vault, progress("Backing up"):
         count = vault.owner.backup(folder)
     message = (
-        f"Backed up {counted(count, 'item')} to {folder}. To restore, stop Memex and use that folder as "
-        "the data folder, or put it in that whole folder's place."
+        f"Backed up {counted(count, 'item')} to {folder}. To restore, stop Memex and use that "
+        "folder as the data folder, or put it in that whole folder's place."
     )
     conclude({"ok": True, "items": count, "path": str(folder), "message": message}, as_json)

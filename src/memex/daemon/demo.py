@@ -1,6 +1,5 @@
 """`memex demo`: the real daemon, with every source off, on an invented, temporary vault."""
 
-import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -9,15 +8,22 @@ from tempfile import TemporaryDirectory
 
 from memex.daemon.demo_vault import fill
 from memex.daemon.main import run_daemon
+from memex.desktop.processes import (
+    on_stop_signals,
+)
 from memex.model import Json
-from memex.settings import DATA_DIR, SETTING_NAMES, Settings, load_settings, save_setting
+from memex.settings import (
+    DATA_DIR,
+    SOURCE_SWITCHES,
+    Settings,
+    load_settings,
+    save_setting,
+)
 from memex.store import presence
 from memex.vault import Vault, sign_in
 from memex.web.api import DEMO_MARKER
 
-_NO_CAPTURE = {name: "1" for name in SETTING_NAMES if name.startswith("OMNICONTEXT_NO_")} | {
-    "OMNICONTEXT_FETCH_LINKS": "0"
-}
+_NO_CAPTURE = dict.fromkeys(SOURCE_SWITCHES.values(), "1") | {"OMNICONTEXT_FETCH_LINKS": "0"}
 _SETTINGS = _NO_CAPTURE | {"OMNICONTEXT_PORT": "0", "OMNICONTEXT_LOG_LEVEL": "warning"}
 
 
@@ -55,9 +61,7 @@ def _report(settings: Settings, on_ready: Callable[[Json], None], ended: threadi
 def run_demo(on_ready: Callable[[Json], None]) -> None:
     """Returns once Ctrl-C or SIGTERM has stopped it, and its folder is gone."""
     # Until the daemon takes these over, they would end the process and leave the folder behind.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda *_: sys.exit())
+    on_stop_signals(sys.exit)
     ended = threading.Event()
     with TemporaryDirectory(prefix="memex-demo-") as folder:
         settings = _prepare(Path(folder))

@@ -1,13 +1,12 @@
 """What the daemon does by itself: expiry, rescans, finishing erasures, giving memory back."""
 
-import ctypes
 import gc
 import logging
 import time
-from contextlib import suppress
 
 from memex import clock
 from memex.daemon.supervisor import Supervisor
+from memex.desktop.processes import trim_heap
 from memex.ingest import forgetting, upkeep
 from memex.vault import Vault
 
@@ -42,8 +41,7 @@ class ClockWatch:
 def _give_memory_back(vault: Vault) -> None:
     vault.database.release_memory()
     gc.collect()
-    with suppress(AttributeError):  # Only glibc has it, and only glibc holds on so.
-        ctypes.CDLL(None).malloc_trim(0)
+    trim_heap()
 
 
 def keep_house(vault: Vault, supervisor: Supervisor) -> None:

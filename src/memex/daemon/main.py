@@ -14,13 +14,12 @@ from memex.daemon.logs import start_logging
 from memex.daemon.meaning import start_embedding
 from memex.daemon.supervisor import Supervisor
 from memex.daemon.tunnel import start_tunnel
+from memex.desktop.processes import on_stop_signals
 from memex.settings import Settings, with_api_key
 from memex.store import presence
 from memex.vault import Vault
 
 log = logging.getLogger(__name__)
-
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 def _start_capture(vault: Vault, supervisor: Supervisor) -> None:
@@ -64,9 +63,7 @@ def run_daemon(settings: Settings) -> None:
     os.set_blocking(notify, False)
     signal.set_wakeup_fd(notify, warn_on_full_buffer=False)
     signal.signal(presence.WAKE_SIGNAL, lambda *_: None)
-    for number in _STOP_SIGNALS:
-        if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGTERM:
-            signal.signal(number, lambda *_: supervisor.stop.set())
+    on_stop_signals(supervisor.stop.set, signal.SIGINT)
     with presence.claim(settings.data_dir), Vault.open(with_api_key(settings)) as vault:
         start_logging(settings)
         try:

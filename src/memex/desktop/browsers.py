@@ -21,6 +21,10 @@ class Profile:
     name: str
     path: Path
 
+    @property
+    def label(self) -> str:
+        return f"{self.browser} ({self.name})"
+
 
 class _Browser(NamedTuple):
     name: str

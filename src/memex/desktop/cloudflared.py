@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
+from memex.desktop.processes import signal_group
 from memex.errors import MemexError
 from memex.settings import SETTING_NAMES
 
@@ -109,12 +110,6 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _signal_group(group: int, number: signal.Signals) -> None:
-    # macOS refuses a signal to a group whose members have all exited.
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)
-
-
 @contextmanager
 def _run(program: str, arguments: Sequence[str], secrets: Mapping[str, str]) -> Iterator[Tunnel]:
     withheld = (*SETTING_NAMES, "TUNNEL_TOKEN", "TUNNEL_TOKEN_FILE")
@@ -145,10 +140,10 @@ def _run(program: str, arguments: Sequence[str], secrets: Mapping[str, str]) -> 
             try:
                 yield Tunnel(process, port)
             finally:
-                _signal_group(watchdog.pid, signal.SIGTERM)
+                signal_group(watchdog.pid, signal.SIGTERM)
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_DRAIN_SECONDS)
-                _signal_group(watchdog.pid, signal.SIGKILL)
+                signal_group(watchdog.pid, signal.SIGKILL)
 
 
 def named_tunnel(program: str, token: str) -> AbstractContextManager[Tunnel]:

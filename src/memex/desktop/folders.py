@@ -42,7 +42,7 @@ def screenshot_folders() -> list[Path]:
     if on_macos():
         return [_macos_location() or user_folder("Desktop")]
     pictures = user_folder("Pictures")
-    spectacle = _read_assignments(_config_home() / "spectaclerc")
+    spectacle = _read_assignments(config_home() / "spectaclerc")
     names = ("Screenshots", _gnome_folder_name(), spectacle.get("translatedScreenshotsFolder"))
     chosen = (
         _xdg_folder("XDG_SCREENSHOTS_DIR"),
@@ -58,7 +58,7 @@ def access_fix() -> str:
     return "Check its owner and permissions."
 
 
-def _config_home() -> Path:
+def config_home() -> Path:
     return _to_path(os.environ.get("XDG_CONFIG_HOME")) or Path.home() / ".config"
 
 
@@ -79,7 +79,7 @@ def _to_path(value: object) -> Path | None:
 
 
 def _xdg_folder(key: str) -> Path | None:
-    quoted = _read_assignments(_config_home() / "user-dirs.dirs").get(key, "")
+    quoted = _read_assignments(config_home() / "user-dirs.dirs").get(key, "")
     try:
         words = shlex.split(quoted, comments=True)
     except ValueError:

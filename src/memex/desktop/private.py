@@ -1,4 +1,4 @@
-"""Files outside the data folder that only their owner may read."""
+"""Files that only their owner may read."""
 
 import os
 

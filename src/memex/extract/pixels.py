@@ -54,10 +54,10 @@ def decode(image: Image.Image) -> Image.Image:
 
 def picture(image: Image.Image) -> Picture:
     preview = shrunk(image, PREVIEW_SIDE)
-    thumbnail = _png(shrunk(preview, THUMBNAIL_SIDE))
-    data = _png(preview)
+    thumbnail = png(shrunk(preview, THUMBNAIL_SIDE))
+    data = png(preview)
     while len(data) > PREVIEW_BYTES:
-        data = _png(preview.quantize(method=Image.Quantize.FASTOCTREE))
+        data = png(preview.quantize(method=Image.Quantize.FASTOCTREE))
         excess = len(data) / PREVIEW_BYTES
         preview = shrunk(preview, int(max(preview.size) * 0.95 / math.sqrt(max(1, excess))))
     return Picture(data, thumbnail)
@@ -97,7 +97,7 @@ def _is_light_ink(image: Image.Image) -> bool:
     return 0 < ink.count[0] < sample.width * sample.height / 2 and ink.mean[0] > 200
 
 
-def _png(image: Image.Image) -> bytes:
+def png(image: Image.Image, compression: int = 6) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "PNG")
+    image.save(buffer, "PNG", compress_level=compression)
     return buffer.getvalue()

@@ -11,6 +11,7 @@ from memex.meaning.process import ModelProcess
 from memex.store import items, postings, vectors
 from memex.store.database import Database
 from memex.store.failures import explain
+from memex.store.presence import try_lock
 
 _LOCK = "embedding.lock"
 # A batch is about two seconds' work, which is all that an interruption loses.
@@ -66,12 +67,7 @@ def _turn_to_embed(database: Database) -> Iterator[bool]:
     except OSError as error:
         raise explain(error, path) from None
     with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_ours = True
-        except BlockingIOError:
-            is_ours = False
-        yield is_ours
+        yield try_lock(lock.fileno(), fcntl.LOCK_EX)
 
 
 def embed_waiting(database: Database, model: ModelProcess, advance: Advance) -> bool:

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
+from memex.desktop.processes import settle_as_child
 from memex.errors import MemexError, TryLater, Unreadable
 from memex.model import Extracted
 from memex.privacy.secrets import Finding, SecretFilter
@@ -92,9 +93,7 @@ def _watch(parent: int) -> None:
 
 
 def main(descriptor: int, parent: int) -> None:
-    os.nice(10)
-    os.umask(0o077)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold the user's text.
+    settle_as_child(10)
     threading.Thread(target=_watch, args=(parent,), daemon=True).start()
     with Connection(descriptor) as pipe:
         while True:

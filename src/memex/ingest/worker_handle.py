@@ -3,11 +3,10 @@
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
 
+from memex.desktop.processes import Child, signal_group, start_child
 from memex.errors import MemexError, TryLater, Unreadable
 from memex.ingest.worker import MEMORY_LIMIT_MB, OUT_OF_MEMORY, Task
 from memex.model import Extracted
@@ -33,29 +32,15 @@ def _cause_of_death(status: int, task: Task) -> MemexError:
 
 class Worker:
     def __init__(self) -> None:
-        self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._running: Child | None = None
 
     @property
     def is_running(self) -> bool:
         return self._running is not None
 
-    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
-        ours, theirs = Pipe()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), str(os.getpid())],
-                pass_fds=[theirs.fileno()],
-                # Libraries print what they read, and that must reach no log.
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-        return process, ours
-
     def run(self, task: Task, interrupt: Callable[[], bool]) -> list[Extracted]:
         was_used = self.is_running
-        process, pipe = self._running = self._running or self._start()
+        process, pipe = self._running = self._running or start_child(_START, os.getpid())
         try:
             pipe.send(task)
             while not pipe.poll(0.1):
@@ -82,7 +67,6 @@ class Worker:
     def stop(self) -> None:
         if self._running:
             (process, pipe), self._running = self._running, None
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            signal_group(process.pid, signal.SIGKILL)
             process.wait()
             pipe.close()

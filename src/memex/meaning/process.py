@@ -1,13 +1,10 @@
 """Starts the model's process when it is needed. It ends by itself after a rest."""
 
-import os
-import subprocess
-import sys
 import threading
-from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
+from memex.desktop.processes import Child, start_child
 from memex.errors import MemexError
 from memex.meaning import files
 from memex.meaning.catalog import ModelError
@@ -29,8 +26,8 @@ class ModelProcess:
         self, data_dir: Path, *, background: bool, warm_seconds: float = WARM_SECONDS
     ) -> None:
         self._data_dir = data_dir
-        self._arguments = [str(data_dir), str(10 if background else 0), str(warm_seconds)]
-        self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._arguments = (data_dir, 10 if background else 0, warm_seconds)
+        self._running: Child | None = None
         self._lock = threading.RLock()
 
     @property
@@ -38,22 +35,12 @@ class ModelProcess:
         running = self._running
         return running[0].pid if running and running[0].returncode is None else None
 
-    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
+    def _start(self) -> Child:
         files.require_libraries()
         files.check(files.folder_in(self._data_dir), thorough=False)
-        ours, theirs = Pipe()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *self._arguments],
-                pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+        process, pipe = start_child(_START, *self._arguments, env=_ONE_THREAD)
         threading.Thread(target=process.wait, name="model-reaper", daemon=True).start()
-        return process, ours
+        return process, pipe
 
     def _exchange(self, request: Embed | Find) -> Any:
         _, pipe = self._running = self._running or self._start()

@@ -1,10 +1,9 @@
 """The process that holds the model and the vectors, so that no idle program has to."""
 
-import os
-import resource
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from memex.desktop.processes import settle_as_child
 from memex.errors import MemexError
 from memex.meaning.catalog import ModelError
 from memex.meaning.files import INSTALL_ADVICE
@@ -21,8 +20,7 @@ def _explained(error: Exception) -> MemexError:
 
 def main(descriptor: str, data_dir: str, niceness: str, warm_seconds: str) -> None:
     """Ends after a rest, and when the program that started it does."""
-    os.nice(int(niceness))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold the user's text.
+    settle_as_child(int(niceness))
     service = None
     with Connection(int(descriptor)) as pipe:
         while pipe.poll(float(warm_seconds)):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import apsw
 
+from memex.desktop.private import owner_only
 from memex.model import Picture
 from memex.store import meta
 
@@ -36,7 +37,7 @@ def write_private(path: Path, data: bytes) -> None:
     path.parent.mkdir(mode=0o700, exist_ok=True)
     partial = path.with_name(path.name + ".part")
     try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(partial, "wb", opener=owner_only) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

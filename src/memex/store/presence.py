@@ -19,7 +19,7 @@ WAKE_SIGNAL = signal.SIGURG
 _LOCK, _INFO = "daemon.lock", "daemon.json"
 
 
-def _try_lock(descriptor: int, kind: int) -> bool:
+def try_lock(descriptor: int, kind: int) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -38,7 +38,7 @@ def claim(data_dir: Path) -> Iterator[None]:
     try:
         # Another process may hold the lock for a moment only to see whether it is free.
         for _ in range(10):
-            if _try_lock(descriptor, fcntl.LOCK_EX):
+            if try_lock(descriptor, fcntl.LOCK_EX):
                 break
             time.sleep(0.03)
         else:
@@ -72,7 +72,7 @@ def find_daemon(data_dir: Path) -> Json | None:
     """The running daemon's `daemon.json`, or None. A file left by a crash does not count."""
     try:
         with (data_dir / _LOCK).open("rb") as lock:
-            if _try_lock(lock.fileno(), fcntl.LOCK_SH):
+            if try_lock(lock.fileno(), fcntl.LOCK_SH):
                 return None
         info: Json = json.loads((data_dir / _INFO).read_bytes())
     except (OSError, ValueError):

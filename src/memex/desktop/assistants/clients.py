@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memex.desktop import folders
-from memex.desktop.services.program import config_home
+from memex.desktop.folders import config_home
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from memex.desktop.folders import config_home as config_home
 from memex.settings import DATA_DIR, find_data_dir
 
 
@@ -31,8 +32,3 @@ def permission_holder() -> Path:
     real = Path(sys.executable).resolve()
     app = real.parent.parent / "Resources/Python.app"
     return app if app.is_dir() else real
-
-
-def config_home() -> Path:
-    chosen = Path(os.environ.get("XDG_CONFIG_HOME", ""))
-    return chosen if chosen.is_absolute() else Path.home() / ".config"

@@ -5,6 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 
+from memex.desktop.folders import config_home
 from memex.desktop.services.base import (
     Definition,
     NoServiceManager,
@@ -13,7 +14,6 @@ from memex.desktop.services.base import (
     order,
     write_definition,
 )
-from memex.desktop.services.program import config_home
 from memex.errors import MemexError
 
 _UNIT = "memex.service"

@@ -1,20 +1,20 @@
 """Apple Vision's findings, in this package's terms."""
 
-import io
-
 from PIL import Image
 
 from memex.desktop import vision
 from memex.errors import Unreadable
 from memex.extract.ocr.lines import Box, Line
+from memex.extract.pixels import png
 
 _LABEL_CONFIDENCE = 0.3
 _MAX_LABELS = 8
+_QUICKEST = 1
 
 
 def read_lines(image: Image.Image) -> list[Line]:
     lines = []
-    for found in vision.recognise_text(_png(image)):
+    for found in vision.recognise_text(png(image, _QUICKEST)):
         left, width = found.x * image.width, found.width * image.width
         bottom = (1 - found.y) * image.height
         box = Box(left, bottom - found.height * image.height, left + width, bottom)
@@ -26,14 +26,8 @@ def read_lines(image: Image.Image) -> list[Line]:
 
 def labels(image: Image.Image) -> list[str]:
     try:
-        confidence = vision.classify(_png(image))
+        confidence = vision.classify(png(image, _QUICKEST))
     except Unreadable:
         return []  # The classifier is missing in virtual machines; the text is still worth having.
     likeliest = sorted(confidence, key=confidence.__getitem__, reverse=True)[:_MAX_LABELS]
     return [each.replace("_", " ") for each in likeliest if confidence[each] >= _LABEL_CONFIDENCE]
-
-
-def _png(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()

@@ -4,7 +4,6 @@ Its own pipeline peaks near 1 GB, pads short lines and may download. Running the
 bounds the memory, and gives the position of every word.
 """
 
-import ctypes
 import math
 import os
 import re
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
+from memex.desktop.processes import trim_heap
 from memex.extract.ocr.lines import Box, Line, Word
 
 Floats = NDArray[np.float32]
@@ -40,18 +40,12 @@ def read_lines(image: Image.Image) -> list[Line]:
     outlines = _find_outlines(image, scale)
     if scale < 0.7 and outlines and np.median([_size(o)[1] for o in outlines]) * scale < _THIN_LINE:
         outlines = _find_outlines(image, scale * 1.6)
-    _release_memory()
+    trim_heap()  # Or the process would grow with every image.
     _alphabet()  # Load the model once, before the threads race for it.
     with ThreadPoolExecutor(_THREADS) as pool:
         lines = list(pool.map(lambda outline: _read_line(image, outline), outlines))
-    _release_memory()
+    trim_heap()
     return lines
-
-
-def _release_memory() -> None:
-    """glibc keeps what the models free, and the process would grow with every image."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 @cache

@@ -1,3 +1,5 @@
+"""The clipboard: each copy goes to the gate as it is made."""
+
 import threading
 from collections.abc import Callable
 from functools import partial

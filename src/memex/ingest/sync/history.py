@@ -1,16 +1,19 @@
+"""Browser history: each profile's new visits, committed with the cursor that passes them."""
+
 from collections.abc import Sequence
 from functools import partial
 
 from memex.advance import Advance
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of, reporting
+from memex.ingest.sync.report import NAMES, Report, of_all, reporting
 from memex.sources.history import Profile, read_visits, stamp
 from memex.store import progress
 from memex.store.database import Write
 from memex.store.progress import Cursor
 
 NAME = NAMES["history"]
+_NONE = "No browser's history was found. OMNICONTEXT_HISTORY_FILES can name one."
 
 
 def _save_cursor(source: bytes, cursor: Cursor, tx: Write) -> None:
@@ -20,7 +23,7 @@ def _save_cursor(source: bytes, cursor: Cursor, tx: Write) -> None:
 def _sync_profile(gate: Gate, profile: Profile, advance: Advance, restore: bool) -> Report:
     database = gate.database
     source = database.digest(f"history:{profile.path}")
-    with reporting(database, f"{profile.browser} ({profile.name})", "history") as report:
+    with reporting(database, profile.label, "history") as report:
         with database.read() as sql:
             stamped, position = Cursor() if restore else progress.cursor(sql, source)
         if (current := stamp(profile)) == stamped:
@@ -46,9 +49,5 @@ def _sync_profile(gate: Gate, profile: Profile, advance: Advance, restore: bool)
 def sync_history(
     gate: Gate, profiles: Sequence[Profile], advance: Advance, *, restore: bool = False
 ) -> list[Report]:
-    if not profiles:
-        why = "No browser's history was found. OMNICONTEXT_HISTORY_FILES can name one."
-        return [absent(gate.database, NAME, "history", "unavailable", why)]
     reports = [_sync_profile(gate, profile, advance, restore) for profile in profiles]
-    keep_health_of(gate.database, "history", reports)
-    return reports
+    return of_all(gate.database, "history", reports, _NONE)

@@ -1,3 +1,5 @@
+"""Notes: what each source says has changed, and what must leave the vault."""
+
 from collections.abc import Sequence
 
 from memex.advance import Advance
@@ -5,13 +7,14 @@ from memex.ingest.forgetting import bury_ids
 from memex.ingest.gate import Gate
 from memex.ingest.identity import note_name, title_name
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of, reporting
+from memex.ingest.sync.report import NAMES, Report, of_all, reporting
 from memex.sources.notes import NoteChange, NoteSource
 from memex.store import items, meta, names, progress
 from memex.store.database import Database, Write
 from memex.store.progress import Cursor
 
 NAME = NAMES["note"]
+_NONE = "There is no Apple Notes here. OMNICONTEXT_NOTES_DIRS can name Markdown folders."
 _BATCH_NOTES = 200
 _BATCH_CHARS = 500_000
 
@@ -81,9 +84,5 @@ def _sync_source(gate: Gate, notes: NoteSource, advance: Advance, restore: bool)
 def sync_notes(
     gate: Gate, sources: Sequence[NoteSource], advance: Advance, *, restore: bool = False
 ) -> list[Report]:
-    if not sources:
-        why = "There is no Apple Notes here. OMNICONTEXT_NOTES_DIRS can name Markdown folders."
-        return [absent(gate.database, NAME, "note", "unavailable", why)]
     reports = [_sync_source(gate, source, advance, restore) for source in sources]
-    keep_health_of(gate.database, "note", reports)
-    return reports
+    return of_all(gate.database, "note", reports, _NONE)

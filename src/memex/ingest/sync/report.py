@@ -131,3 +131,13 @@ def absent(database: Database, source: str, item_type: ItemType, state: State, w
         report.state, report.message = state, why
         keep_health_of(database, item_type, [report])
     return report
+
+
+def of_all(
+    database: Database, item_type: ItemType, reports: list[Report], if_none: str
+) -> list[Report]:
+    """What to report once every source of a type has been synced."""
+    if not reports:
+        return [absent(database, NAMES[item_type], item_type, "unavailable", if_none)]
+    keep_health_of(database, item_type, reports)
+    return reports

@@ -8,20 +8,12 @@ from memex.advance import Advance
 from memex.ingest.gate import Gate
 from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of
 from memex.model import ItemType
-from memex.settings import Settings
+from memex.settings import SOURCE_SWITCHES, Settings
 
 if TYPE_CHECKING:
     from memex.sources.files import Folder
 
 Syncable = Literal["history", "note", "screenshot", "download"]
-
-_SWITCHES: dict[ItemType, str] = {
-    "clipboard": "no_clipboard",
-    "history": "no_browser_history",
-    "note": "no_notes",
-    "screenshot": "no_screenshots",
-    "download": "no_downloads",
-}
 
 
 class SyncRequest(NamedTuple):
@@ -34,7 +26,7 @@ class SyncRequest(NamedTuple):
 
 
 def is_on(settings: Settings, item_type: ItemType) -> bool:
-    return not getattr(settings, _SWITCHES[item_type])
+    return not settings.value_of(SOURCE_SWITCHES[item_type])
 
 
 class Sources:
@@ -45,7 +37,7 @@ class Sources:
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def report_off(self, item_type: ItemType) -> Report:
-        why = f"Switched off by OMNICONTEXT_{_SWITCHES[item_type].upper()}."
+        why = f"Switched off by {SOURCE_SWITCHES[item_type]}."
         return absent(self.gate.database, NAMES[item_type], item_type, "off", why)
 
     def folders(self, kind: Literal["screenshot", "download"]) -> list["Folder"]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memex.desktop.attributes import is_cloud_placeholder
 from memex.errors import SourceError
 from memex.model import Record, Sighting
 from memex.sources.notes.changes import NoteChange, count_notes, removals, without_inline_data
@@ -18,7 +19,6 @@ from memex.text.decoding import decode_text
 MAX_FILE_BYTES = 20 * 2**20
 
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
-_SF_DATALESS = 0x40000000  # On macOS: the content is in iCloud, and reading would download it.
 _ICLOUD_STUB = re.compile(r"\.(.+)\.icloud")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE_PROPERTY = re.compile(r"^title:[ \t]*([^\s|>].{0,300})\n", re.MULTILINE | re.IGNORECASE)
@@ -111,7 +111,7 @@ class MarkdownFolder:
                 subfolders.append(path)
             elif entry.is_file(follow_symlinks=False) and entry.name.lower().endswith(_SUFFIXES):
                 info = entry.stat(follow_symlinks=False)
-                if getattr(info, "st_flags", 0) & _SF_DATALESS:
+                if is_cloud_placeholder(info):
                     listing.in_cloud.append(path)
                 else:
                     listing.files[path] = info

@@ -1,6 +1,5 @@
 """Apple Notes, read by scripting the app, which needs no Full Disk Access."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from memex.desktop.osascript import ask_notes
 from memex.errors import SourceError, SourceUnavailable
 from memex.sources.notes.changes import NoteChange, count_notes
 from memex.sources.notes.listing import NAME, ListedNote, departures
+from memex.text.words import comparable
 
 NOTES_PER_CALL = 50
 
@@ -27,12 +27,7 @@ _TRASH_NAMES = """
 """
 
 
-def _fold(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name.strip().casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-_TRASH = frozenset(map(_fold, _TRASH_NAMES.split(";")))
+_TRASH = frozenset(map(comparable, _TRASH_NAMES.split(";")))
 
 
 @dataclass(frozen=True)
@@ -79,7 +74,8 @@ class ScriptedNotes:
                 folder=next(iter(note["folders"]), ""),
                 created=note["created"],
                 modified=note["modified"],
-                withdrawn=note["locked"] or any(_fold(name) in _TRASH for name in note["folders"]),
+                withdrawn=note["locked"]
+                or any(comparable(name) in _TRASH for name in note["folders"]),
             )
             for note in answer
         ]

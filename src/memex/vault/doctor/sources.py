@@ -16,10 +16,10 @@ from memex.desktop.services.program import permission_holder
 from memex.errors import SourceUnavailable, VaultError, cause_of
 from memex.ingest.sync import clipboard
 from memex.ingest.sync.files import folder_name
-from memex.ingest.sync.report import Report
+from memex.ingest.sync.report import NAMES, Report
 from memex.ingest.sync.sources import is_on
 from memex.model import TYPES, ItemType
-from memex.settings import Settings
+from memex.settings import SOURCE_SWITCHES, Settings
 from memex.sources.files import find_folders, scan
 from memex.sources.history import Profile, find_profiles, read_visits
 from memex.sources.notes import NoteSource, find_note_sources
@@ -30,13 +30,6 @@ from memex.vault.doctor.running import RESTART
 
 _Probe = Callable[[], object]
 
-_KINDS: dict[ItemType, tuple[str, str]] = {
-    "clipboard": ("Clipboard", "OMNICONTEXT_NO_CLIPBOARD"),
-    "screenshot": ("Screenshots", "OMNICONTEXT_NO_SCREENSHOTS"),
-    "download": ("Downloads", "OMNICONTEXT_NO_DOWNLOADS"),
-    "note": ("Notes", "OMNICONTEXT_NO_NOTES"),
-    "history": ("Browser history", "OMNICONTEXT_NO_BROWSER_HISTORY"),
-}
 # Each permission, as sources name it when they are refused, and the anchor of its Settings pane.
 _PANES = {
     "Paste from Other Apps": "Privacy_Pasteboard",
@@ -71,9 +64,7 @@ def _probes(settings: Settings, kind: ItemType) -> dict[str, _Probe]:
         notes = find_note_sources(settings, may_launch=False)
         return {source.name: partial(_try_notes, source) for source in notes}
     if kind == "history":
-        return {
-            f"{p.browser} ({p.name})": partial(_try_history, p) for p in find_profiles(settings)
-        }
+        return {p.label: partial(_try_history, p) for p in find_profiles(settings)}
     return {folder_name(folder): partial(scan, folder) for folder in find_folders(settings, kind)}
 
 
@@ -101,7 +92,7 @@ def fix_for(kind: ItemType, cause: str) -> str:
             f'"x-apple.systempreferences:com.apple.preference.security?{_PANES[permission]}"`. '
             + RESTART
         )
-    return f"Do as it says, or do without: `memex config set {_KINDS[kind][1]} 1`."
+    return f"Do as it says, or do without: `memex config set {SOURCE_SWITCHES[kind]} 1`."
 
 
 def _finding(name: str, report: Report) -> Finding:
@@ -148,7 +139,7 @@ def _daemon_lacks_display(reports: list[Report]) -> bool:
 def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
     told = _daemon_reports(settings) if daemon_is_running else []
     for kind in TYPES:
-        title, switch = _KINDS[kind]
+        title, switch = NAMES[kind], SOURCE_SWITCHES[kind]
         reports = [report for report in told if report.type == kind]
         if reports and all(report.state == "off" for report in reports) == is_on(settings, kind):
             message = f"The daemon was started with another value of {switch}."
