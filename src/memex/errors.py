@@ -60,3 +60,11 @@ def cause_of(error: Exception) -> str:
         place = place.tb_next
     where = f" in {place.tb_frame.f_code.co_name}, line {place.tb_lineno}" if place else ""
     return f"Unexpected {type(error).__name__}{where}."
+
+
+_HTTP_STATUSES = ((TooLarge, 413), (InvalidInput, 400), (Forbidden, 403), (NotFound, 404))
+
+
+def http_status(error: Exception) -> int:
+    """Any other failure that Memex can explain is the vault's or the machine's, and may pass."""
+    return next((status for kind, status in _HTTP_STATUSES if isinstance(error, kind)), 503)

@@ -12,6 +12,8 @@ from memex.model import ItemType
 
 DATA_DIR = "OMNICONTEXT_DATA_DIR"
 MIN_KEY_LENGTH = 32
+# The only address that Memex listens on.
+LOOPBACK = "127.0.0.1"
 
 
 def _flag(text: str) -> bool:

@@ -87,6 +87,14 @@ def test_only_the_main_key_has_no_rate_limit(http, vault, monkeypatch):
     assert [rpc(http, KEY).status_code for _ in range(3)] == [200, 200, 200]
 
 
+def test_a_keys_limit_counts_mcp_and_the_routes_together(http, vault, monkeypatch):
+    monkeypatch.setattr(guards, "REQUESTS_A_MINUTE", 2)
+    key = keys.create_key(vault, "busy")
+    health = http.get("/health", headers={"Authorization": f"Bearer {key}"})
+    replies = [health, rpc(http, key), rpc(http, key)]
+    assert [reply.status_code for reply in replies] == [200, 200, 429]
+
+
 def test_search_and_fetch_have_the_shapes_of_research_mode(http, url, vault):
     note = vault.save_text("A grey heron stood in the reeds.", title="Marsh walk")
     link = vault.save_text("https://birds.example/heron", title="Heron facts")

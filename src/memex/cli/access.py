@@ -1,6 +1,5 @@
 """The `access` command."""
 
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -9,6 +8,7 @@ from memex import clock
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import print_json, say
 from memex.store.access import MAX_ENTRIES
+from memex.text.times import parse_instant
 
 
 def access(
@@ -25,7 +25,7 @@ def access(
     if not entries:
         say("No call of that client is on record." if client else "No client has called yet.")
     for entry in entries:
-        at = clock.describe(clock.from_datetime(datetime.fromisoformat(entry["at"])))
+        at = clock.describe(parse_instant(entry["at"]))
         say((f"{at}  ", "dim"), (entry["client"], "bold"), f"  {entry['action']}")
         forgotten = f" ({entry['forgotten']} forgotten since)" if entry["forgotten"] else ""
         if entry["ids"] or forgotten:

@@ -5,22 +5,15 @@ from typing import Annotated
 import typer
 
 from memex import clock
+from memex.cli import rights
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import print_json, say
-from memex.errors import NotFound
+from memex.errors import InvalidInput, NotFound
 from memex.model import TYPES, Json
 from memex.vault import Grant
 from memex.vault.connections import approvals, tokens
 from memex.vault.connections.approvals import SignIn
-from memex.vault.grants import SCOPES
-from memex.vault.keys import MAX_DAYS
-
-
-def _chosen(option: str, values: list[str] | None, choices: tuple[str, ...]) -> set[str]:
-    chosen = {word for value in values or () for word in value.lower().replace(",", " ").split()}
-    if values and not (chosen and chosen.issubset(choices)):
-        raise typer.BadParameter(f"use {', '.join(choices)}", param_hint=option)
-    return chosen
+from memex.vault.grants import MAX_DAYS
 
 
 def _as_json(sign_in: SignIn, code: str, grant: Grant) -> Json:
@@ -39,12 +32,7 @@ def _show(offers: list[tuple[SignIn, str]], grant: Grant) -> None:
         say(f'Request {sign_in.reference}, from a client that calls itself "{sign_in.client.name}"')
         say(f"  Access goes to {sign_in.destination}")
         say("  Code: ", (code, "bold"), f" (until {clock.to_local(sign_in.expires_at):%H:%M})\n")
-    allowed = ", ".join(tokens.rights_of(grant)["scopes"])
-    if grant.types:
-        allowed += f"; only {', '.join(grant.types)}"
-    if grant.days:
-        allowed += f"; only the last {grant.days} day{'s' * (grant.days > 1)}"
-    say(f"A code allows: {allowed}.")
+    say(f"A code allows: {rights.describe(grant.ordered_scopes, grant.types, grant.days)}.")
     say("Type it into the page that shows the same request, and give it to nobody.")
 
 
@@ -65,9 +53,10 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """List the assistants that are waiting to connect, each with the code that lets it in."""
-    scopes = _chosen("--scope", scope, SCOPES) or {"read"}
-    types = tuple(sorted(_chosen("--type", type, TYPES)))
-    grant = Grant(None, frozenset(s for s in SCOPES if s in scopes), types, days)
+    try:
+        grant = Grant.limited(rights.listed(scope or ["read"]), rights.listed(type), days)
+    except InvalidInput as error:
+        raise typer.BadParameter(str(error)) from None
     with open_vault() as vault:
         offers = approvals.offer_codes(vault, grant, request)
     if request is not None and not offers:

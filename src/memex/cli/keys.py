@@ -1,11 +1,10 @@
 """The `keys` command."""
 
-import os
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
+from memex.cli import rights
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import conclude, print_json, say
 from memex.errors import MemexError, NotFound
@@ -21,10 +20,6 @@ Name = Annotated[str, typer.Argument(help="The key's name.")]
 _SHOWN_ONCE = "It is stored hashed, so this is the only time that it is shown."
 
 
-def _split(values: list[str] | None) -> list[str]:
-    return [part for value in values or () for part in value.lower().replace(",", " ").split()]
-
-
 def _hand_over(name: str, token: str, message: str, as_json: bool) -> None:
     """The key alone goes to standard output, for `$(memex keys ...)`."""
     if as_json:
@@ -34,17 +29,8 @@ def _hand_over(name: str, token: str, message: str, as_json: bool) -> None:
         say((message, "dim"), to_stderr=True)
 
 
-def _rights(scopes: list[str], types: list[str] | None, days: int | None) -> str:
-    facts = [", ".join(scopes)]
-    if types:
-        facts.append(f"only {', '.join(types)}")
-    if days:
-        facts.append(f"the last {days:,} day{'s' * (days > 1)}")
-    return " · ".join(facts)
-
-
 def _describe(entry: Json) -> str:
-    facts = [_rights(entry["scopes"], entry.get("types"), entry.get("days"))]
+    facts = [rights.describe(entry["scopes"], entry.get("types"), entry.get("days"))]
     if not entry.get("active", True):
         facts.append("not fetched by the phone")
     return " · ".join([*facts, f"since {entry['createdAt'][:10]}"])
@@ -83,10 +69,12 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it, once."""
-    scopes, types = _split(scope or ["read"]), _split(type)
+    scopes, types = rights.listed(scope or ["read"]), rights.listed(type)
     with open_vault() as vault:
         token = keys.create_key(vault, name, scopes, types, days)
-    _hand_over(name, token, f"Rights: {_rights(scopes, types, days)}. {_SHOWN_ONCE}", as_json)
+    _hand_over(
+        name, token, f"Rights: {rights.describe(scopes, types, days)}. {_SHOWN_ONCE}", as_json
+    )
 
 
 @app.command("list")
@@ -105,16 +93,11 @@ def list_(as_json: AsJson = False) -> None:
 
 
 def _rotate_main() -> tuple[str, str]:
-    if os.environ.get("OMNICONTEXT_API_KEY", "").strip():
-        raise MemexError(
-            "The main key comes from OMNICONTEXT_API_KEY in the environment, so it was not "
-            "changed. Change it there, or unset it and run this again; then restart the daemon."
-        )
-    settings = with_api_key(replace(load_settings(), api_key=None))
+    token = keys.rotate_main_key(settings := load_settings())
     message = "Give the new key to whatever used the old one."
     if presence.find_daemon(settings.data_dir):
         message = f"Restart the daemon now: until then it takes only the old key. {message}"
-    return settings.api_key or "", message
+    return token, message
 
 
 @app.command()

@@ -2,26 +2,16 @@
 
 import sys
 from typing import Annotated
-from urllib.parse import urlsplit
 
 import segno
 import typer
 
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import print_json, say, warn
-from memex.errors import InvalidInput, MemexError
-from memex.http.address import public_address
-from memex.http.guards import Hosts, is_loopback
+from memex.http.phone import obstacles, phone_address
 from memex.http.shortcuts import PICKUP_PATH
-from memex.settings import Settings
-from memex.store import presence
 from memex.vault import keys
 
-_NO_ADDRESS = (
-    "A phone needs a public address, and there is none. Run `memex tunnel` in another terminal "
-    "and try again; or, if you have a lasting address, give it with --url or keep it with "
-    "`memex config set OMNICONTEXT_PUBLIC_URL https://...`."
-)
 _ANDROID_STEPS = [
     "Install the app HTTP Shortcuts.",
     "Scan the code, or open the address. It downloads shortcuts.json.",
@@ -40,38 +30,6 @@ def _ios_steps(url: str, token: str | None) -> list[str]:
         "Set Request Body to File, and choose Shortcut Input.",
         "Add the action Show Notification with Contents of URL, to see what was saved.",
     ]
-
-
-def _checked(url: str | None) -> str:
-    if not url:
-        raise MemexError(_NO_ADDRESS)
-    try:
-        parts = urlsplit(url.strip().rstrip("/"))
-        is_plain = parts.hostname and not (parts.query or parts.fragment or parts.username)
-    except ValueError:
-        is_plain = False
-    if not is_plain or parts.scheme not in ("http", "https"):
-        raise InvalidInput("Give the address in the form https://memex.example.com.")
-    return parts.geturl()
-
-
-def _warnings(settings: Settings, url: str) -> list[str]:
-    host = urlsplit(url).netloc
-    troubles = {
-        "The daemon is not running; start it with `memex run` before you use the phone.": (
-            not presence.find_daemon(settings.data_dir)
-        ),
-        f"The daemon refuses the host {host} unless it is in OMNICONTEXT_ALLOWED_HOSTS or "
-        "OMNICONTEXT_PUBLIC_URL. Set one with `memex config set`, and restart the daemon.": (
-            not Hosts(settings).allows(host)
-        ),
-        "A phone cannot reach a loopback address.": is_loopback(host),
-        "This address is not HTTPS, so the key travels unencrypted.": url.startswith("http:"),
-        "A quick tunnel gets a new address each time, and the phone must then be set up again.": (
-            host.endswith(".trycloudflare.com")
-        ),
-    }
-    return [trouble for trouble, applies in troubles.items() if applies]
 
 
 def _say_steps(heading: str, steps: list[str]) -> None:
@@ -101,10 +59,10 @@ def phone(
     """Set up a phone's share sheet, with a key that can save and nothing else."""
     name = name or ("iphone" if ios else "phone")
     with open_vault() as vault:
-        url = _checked(url or public_address(vault.settings))
+        url = phone_address(vault.settings, url)
         code = keys.offer_pickup(vault, name, url)
         token = keys.rotate_key(vault, name) if ios else None
-        warnings = _warnings(vault.settings, url)
+        warnings = obstacles(vault.settings, url)
     address, ios_steps = f"{url}{PICKUP_PATH}{code}", _ios_steps(url, token)
     if as_json:
         android = {

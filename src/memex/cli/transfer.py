@@ -1,7 +1,6 @@
 """Commands that move a whole vault."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,6 @@ import typer
 
 from memex.cli.common import AsJson, Restore, open_vault
 from memex.cli.output import conclude, progress, warn
-from memex.desktop.private import owner_only
-from memex.errors import InvalidInput, MemexError
 from memex.text.display import counted
 from memex.vault import shapes
 
@@ -31,26 +28,6 @@ def import_(
     conclude(shapes.imported(report), as_json)
 
 
-def _write(lines: Iterable[str], file: Path) -> int:
-    """An export that fails halfway must not replace an earlier one."""
-    direct = file.exists() and not file.is_file()
-    target = file if direct else file.with_name(f".{file.name}.part")
-    count = 0
-    try:
-        with open(target, "w", encoding="utf-8", opener=owner_only) as stream:
-            for line in lines:
-                stream.write(line + "\n")
-                count += 1
-        if not direct:
-            target.replace(file)
-    except OSError as error:
-        raise MemexError(f"Nothing was exported: cannot write {file} ({error.strerror}).") from None
-    finally:
-        if not direct:
-            target.unlink(missing_ok=True)
-    return count
-
-
 def export(
     file: Annotated[Path | None, typer.Argument(help="Standard output, if not given.")] = None,
     as_json: AsJson = False,
@@ -60,10 +37,8 @@ def export(
         if file is None or str(file) == "-":
             sys.stdout.writelines(line + "\n" for line in vault.owner.export())
             return
-        if file.resolve() == vault.database.path.resolve():
-            raise InvalidInput("That is the vault's own file; export to another name.")
         with progress("Exporting", vault.stats()["total"]) as advance:
-            count = _write(vault.owner.export(advance), file)
+            count = vault.owner.export_to(file, advance)
     message = f"Exported {counted(count, 'item')} to {file}."
     conclude({"ok": True, "exported": count, "message": message}, as_json)
 

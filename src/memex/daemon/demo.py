@@ -48,7 +48,7 @@ def _mcp_entry(folder: Path) -> Json:
 
 def _report(settings: Settings, on_ready: Callable[[Json], None], ended: threading.Event) -> None:
     folder = settings.data_dir
-    while not (url := (presence.find_daemon(folder) or {}).get("url")):
+    while not (url := presence.daemon_fact(folder, "url")):
         if ended.wait(0.05):
             return
     with Vault.open(settings) as vault:

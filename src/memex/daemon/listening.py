@@ -8,17 +8,17 @@ from functools import partial
 
 from memex.daemon.supervisor import Supervisor
 from memex.errors import MemexError
+from memex.settings import LOOPBACK
 from memex.vault import Vault
 
 log = logging.getLogger(__name__)
 
 NAME = "HTTP API"
-_LOOPBACK = "127.0.0.1"
 
 
 def _bind(port: int) -> socket.socket:
     try:
-        return socket.create_server((_LOOPBACK, port), backlog=512)
+        return socket.create_server((LOOPBACK, port), backlog=512)
     except OSError as error:
         cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
         raise MemexError(
@@ -30,9 +30,9 @@ def _bind(port: int) -> socket.socket:
 def _listen(vault: Vault, supervisor: Supervisor) -> None:
     with _bind(vault.settings.port) as listener:
         port = listener.getsockname()[1]
-        supervisor.announce(port=port, url=f"http://{_LOOPBACK}:{port}")
+        supervisor.announce(port=port, url=f"http://{LOOPBACK}:{port}")
         supervisor.set_trouble(NAME, None)
-        log.info("Listening on http://%s:%d (`memex keys show` prints the key)", _LOOPBACK, port)
+        log.info("Listening on http://%s:%d (`memex keys show` prints the key)", LOOPBACK, port)
         while not select.select([listener], [], [], 1)[0]:
             if supervisor.stop.is_set():
                 return

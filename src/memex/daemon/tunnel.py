@@ -34,7 +34,7 @@ def _watch(tunnel: cloudflared.Tunnel, supervisor: Supervisor) -> None:
 def _keep_tunnel(settings: Settings, token: str, supervisor: Supervisor) -> None:
     program = cloudflared.find_program(settings.cloudflared)
     # While another program holds the port, the tunnel would publish that program.
-    while "port" not in (presence.find_daemon(settings.data_dir) or {}):
+    while not presence.daemon_fact(settings.data_dir, "port"):
         if supervisor.stop.wait(_STEP_SECONDS):
             return
     with cloudflared.named_tunnel(program, token) as tunnel:

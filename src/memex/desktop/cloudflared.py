@@ -14,9 +14,8 @@ from pathlib import Path
 
 from memex.desktop.processes import signal_group
 from memex.errors import MemexError
-from memex.settings import SETTING_NAMES
+from memex.settings import LOOPBACK, SETTING_NAMES
 
-_LOOPBACK = "127.0.0.1"
 # A service started at login has a short PATH.
 _USUAL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "~/.local/bin")
 # Left to itself, cloudflared drains for half a minute after SIGTERM.
@@ -85,7 +84,7 @@ class Tunnel:
         from http.client import HTTPConnection, HTTPException
 
         try:
-            with closing(HTTPConnection(_LOOPBACK, self._metrics_port, timeout=1)) as metrics:
+            with closing(HTTPConnection(LOOPBACK, self._metrics_port, timeout=1)) as metrics:
                 metrics.request("GET", "/ready")
                 if metrics.getresponse().status != 200:
                     return False
@@ -106,7 +105,7 @@ class Tunnel:
 
 
 def _free_port() -> int:
-    with socket.create_server((_LOOPBACK, 0)) as probe:
+    with socket.create_server((LOOPBACK, 0)) as probe:
         return int(probe.getsockname()[1])
 
 
@@ -115,7 +114,7 @@ def _run(program: str, arguments: Sequence[str], secrets: Mapping[str, str]) -> 
     withheld = (*SETTING_NAMES, "TUNNEL_TOKEN", "TUNNEL_TOKEN_FILE")
     environment = {name: value for name, value in os.environ.items() if name not in withheld}
     port = _free_port()
-    options = ["--no-autoupdate", "--metrics", f"{_LOOPBACK}:{port}"]
+    options = ["--no-autoupdate", "--metrics", f"{LOOPBACK}:{port}"]
     with subprocess.Popen(
         ["/bin/sh", "-c", _WATCHDOG],
         stdin=subprocess.PIPE,
@@ -152,4 +151,4 @@ def named_tunnel(program: str, token: str) -> AbstractContextManager[Tunnel]:
 
 
 def quick_tunnel(program: str, port: int) -> AbstractContextManager[Tunnel]:
-    return _run(program, ["--url", f"http://{_LOOPBACK}:{port}"], {})
+    return _run(program, ["--url", f"http://{LOOPBACK}:{port}"], {})

@@ -10,8 +10,9 @@ from memex.errors import InvalidInput, NotFound
 from memex.http import bodies, guards, public
 from memex.http.calls import Call, Route, read_arguments
 from memex.http.exchange import Exchange
+from memex.http.limits import Limits
 from memex.http.mounts import MOUNTS, Mounted
-from memex.http.replies import Refusal, explain
+from memex.http.replies import Refusal, explain, wrong_method
 from memex.http.routes import ROUTES
 from memex.vault import Vault, keys
 from memex.vault.grants import Grant
@@ -20,10 +21,6 @@ _READERS = 4
 # Mostly asleep, waiting for the commit that they share.
 _WRITERS = 24
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
-
-
-def _wrong_method(allowed: str) -> Refusal:
-    return Refusal(405, f"This route takes {allowed}.", {"Allow": allowed})
 
 
 def _run(route: Route, call: Call) -> Response:
@@ -35,8 +32,7 @@ class Application:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault.sharing_commits()
         self._hosts = guards.Hosts(vault.settings)
-        self._rate = guards.RateLimiter(guards.REQUESTS_A_MINUTE)
-        self._brake = guards.WrongKeyBrake()
+        self._limits = Limits()
         self._mounts = [Mounted(mount, vault) for mount in MOUNTS]
         self._routes: dict[str, dict[str, Route]] = {}
         for route in ROUTES:
@@ -55,6 +51,7 @@ class Application:
             self._hosts.check(exchange.headers)
             for mounted in self._mounts:
                 if mounted.mount.takes(scope["path"]):
+                    self._limits.lend_to(scope)
                     return await mounted.answer(exchange)
             reply = await self._reply(exchange)
         except Exception as error:
@@ -72,13 +69,13 @@ class Application:
         if page := public.page_at(path):
             # Not even HEAD: a link preview must not use up a single-use address.
             if method != "GET":
-                raise _wrong_method("GET")
+                raise wrong_method(["GET"])
             return await self._show(page, path, exchange)
         grant = await self._admit(exchange)
         if not (routes := self._routes.get(path)):
             raise NotFound("There is no such route; /docs lists them.")
         if not (route := routes.get("GET" if method == "HEAD" else method)):
-            raise _wrong_method(", ".join(routes))
+            raise wrong_method(routes)
         if route.scope:
             grant.require(route.scope)
         query = bodies.form_fields(exchange.scope["query_string"].decode("latin-1"))
@@ -92,21 +89,15 @@ class Application:
         try:
             return await asyncio.to_thread(page, self._vault, path, exchange.headers)
         except NotFound:
-            await self._hold_back()
+            await self._limits.slow_a_guess()
             raise
-
-    async def _hold_back(self) -> None:
-        if not await self._brake.hold():
-            raise guards.too_many("Too many wrong keys.", 1)
 
     async def _admit(self, exchange: Exchange) -> Grant:
         if not (token := guards.bearer_token(exchange.headers)):
             cause = "Send a key as `Authorization: Bearer KEY`; `memex keys show` prints one."
             raise Refusal(401, cause, _CHALLENGE)
         if not (grant := keys.authenticate(self._vault, token)):
-            await self._hold_back()
+            await self._limits.slow_a_guess()
             raise Refusal(401, "This key is wrong or has been revoked.", _CHALLENGE)
-        if grant is not keys.MAIN and (seconds := self._rate.take(grant.client)):
-            cause = f"This key is over its limit of {guards.REQUESTS_A_MINUTE} requests a minute."
-            raise guards.too_many(cause, seconds)
+        self._limits.count(grant)
         return grant

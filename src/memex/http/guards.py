@@ -18,8 +18,8 @@ from memex.settings import Settings
 REQUESTS_A_MINUTE = 300
 WRONG_KEYS_A_MINUTE = 10
 
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-_ALWAYS_ALLOWED = (*_LOOPBACK, "*.trycloudflare.com", "*.cfargotunnel.com")
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+_ALWAYS_ALLOWED = (*LOOPBACK_NAMES, "*.trycloudflare.com", "*.cfargotunnel.com")
 _AUTHORITY = re.compile(r"([a-z0-9_.-]+?|\[[0-9a-f:.]+\])\.?(?::[0-9]{1,5})?")
 _MAX_AUTHORITY_CHARS = 260
 
@@ -84,7 +84,7 @@ def _host_name(authority: str) -> str | None:
 
 
 def is_loopback(authority: str) -> bool:
-    return _host_name(authority) in _LOOPBACK
+    return _host_name(authority) in LOOPBACK_NAMES
 
 
 def _without_usual_port(address: str) -> str:

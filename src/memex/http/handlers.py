@@ -61,16 +61,7 @@ def ingest(call: Call, name: str | None, title: str | None) -> Json:
     saves = [call.vault.save_upload(data, filename) for filename, data in share.files]
     if share.text:
         saves.append(call.vault.save_text(share.text, title=share.title or title, type="clipboard"))
-    reply = shapes.saved(saves[0])
-    if len(saves) > 1:
-        refusals = [saved.message for saved in saves if not saved.ok]
-        summary = f"Saved {len(saves) - len(refusals)} of {len(saves)}."
-        reply |= {
-            "ok": not refusals,
-            "message": " ".join([summary, *dict.fromkeys(refusals)]),
-            "saves": list(map(shapes.saved, saves)),
-        }
-    return reply
+    return shapes.saved_together(saves)
 
 
 def health(call: Call) -> Json:

@@ -22,11 +22,11 @@ class Mount:
         return path in self.paths or path.startswith(self.prefixes)
 
 
-_MCP_PATHS = ("/mcp", "/api/mcp")
+MCP_PATHS = ("/mcp", "/api/mcp")
 MOUNTS = (
     Mount(
         "memex.http.connectors",
-        (*_MCP_PATHS, "/authorize", "/token", "/register", "/revoke"),
+        (*MCP_PATHS, "/authorize", "/token", "/register", "/revoke"),
         ("/.well-known/", "/oauth/"),
     ),
     Mount("memex.web", ("/",), ("/app/",)),
@@ -46,7 +46,7 @@ class Mounted:
         return app
 
     async def answer(self, exchange: Exchange) -> None:
-        is_mcp = exchange.scope["path"] in _MCP_PATHS
+        is_mcp = exchange.scope["path"] in MCP_PATHS
         body = await exchange.body(_MAX_MCP_BYTES if is_mcp else _MAX_BODY_BYTES)
         async with self._loading:
             if self._app is None:

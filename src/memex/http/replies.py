@@ -2,15 +2,13 @@
 
 import logging
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from starlette.responses import JSONResponse
 
-from memex.errors import Forbidden, InvalidInput, MemexError, NotFound, TooLarge
+from memex.errors import MemexError, http_status
 
 log = logging.getLogger(__name__)
-
-_STATUSES = ((TooLarge, 413), (InvalidInput, 400), (Forbidden, 403), (NotFound, 404))
 
 
 class Refusal(MemexError):
@@ -22,6 +20,11 @@ class Refusal(MemexError):
         self.headers = headers
 
 
+def wrong_method(allowed: Iterable[str]) -> Refusal:
+    names = ", ".join(allowed)
+    return Refusal(405, f"This route takes {names}.", {"Allow": names})
+
+
 def error_reply(status: int, cause: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     return JSONResponse({"ok": False, "error": cause}, status, headers)
 
@@ -30,8 +33,7 @@ def explain(error: Exception) -> JSONResponse:
     if isinstance(error, Refusal):
         return error_reply(error.status, str(error), error.headers)
     if isinstance(error, MemexError):
-        status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
-        return error_reply(status, str(error))
+        return error_reply(http_status(error), str(error))
     # The message of an unforeseen error may quote the request, so only its place is logged.
     place = traceback.extract_tb(error.__traceback__)[-1]
     log.error("HTTP: %s at %s:%s", type(error).__name__, place.filename, place.lineno)

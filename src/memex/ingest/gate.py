@@ -8,6 +8,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
+from memex.errors import HoldsSecrets
 from memex.ingest.identity import identify, is_page
 from memex.ingest.intake import Cleared, Intake
 from memex.ingest.merge import has_been_read, link_text
@@ -127,6 +128,11 @@ class Gate:
         with self.database.write() as tx:
             meta.count(tx.sql, {f"{source}.skipped.{reason}": times})
         log.info("%s: skipped (%s)", source, reason)
+
+    def refuse_shared(self, file: HoldsSecrets) -> Outcome:
+        """For a store of secrets, which is known for one before there is an offer."""
+        self.count_skipped("share", f"secret: {file}")
+        return Outcome("secret", cause=str(file))
 
     def _check_all(
         self, offers: Sequence[Offer], arrival: Arrival, patterns: tuple[str, ...]

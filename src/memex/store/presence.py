@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from memex.errors import MemexError
 from memex.model import Json
@@ -42,7 +43,7 @@ def claim(data_dir: Path) -> Iterator[None]:
                 break
             time.sleep(0.03)
         else:
-            pid = (find_daemon(data_dir) or {}).get("pid", "unknown")
+            pid = daemon_fact(data_dir, "pid") or "unknown"
             raise MemexError(f"Memex is already running for {data_dir} (process {pid}).")
         (data_dir / _INFO).unlink(missing_ok=True)
         try:
@@ -78,6 +79,11 @@ def find_daemon(data_dir: Path) -> Json | None:
     except (OSError, ValueError):
         return None
     return info
+
+
+def daemon_fact(data_dir: Path, name: str) -> Any:
+    """None if no daemon runs, or if it has not announced that yet."""
+    return (find_daemon(data_dir) or {}).get(name)
 
 
 def wake_daemon(data_dir: Path) -> None:

@@ -1,14 +1,23 @@
 """What a caller may do, and see."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, Self, TypeVar, get_args
 
 from memex import clock
 from memex.errors import Forbidden, InvalidInput
 from memex.model import SUBTYPES, TYPES, Filter, TimeRange
 
+_Name = TypeVar("_Name", bound=str)
 Scope = Literal["read", "write", "delete"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
+MAX_DAYS = 36_500
+
+
+def _chosen(what: str, given: Collection[str], known: Sequence[_Name]) -> tuple[_Name, ...]:
+    if not set(given) <= set(known):
+        raise InvalidInput(f"Unknown {what}. Use {', '.join(known)}.")
+    return tuple(value for value in known if value in given)
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,20 @@ class Grant:
     # Only items seen in the last so many days.
     days: int | None = None
 
+    @classmethod
+    def limited(cls, scopes: Collection[str], types: Collection[str], days: int | None) -> Self:
+        """The rights that the owner chose for a key or a connection, checked."""
+        if not scopes:
+            raise InvalidInput(f"A key needs a scope: {', '.join(SCOPES)}.")
+        if days is not None and not 1 <= days <= MAX_DAYS:
+            raise InvalidInput(f"days must be from 1 to {MAX_DAYS:,}.")
+        allowed = frozenset(_chosen("scope", scopes, SCOPES))
+        return cls(None, allowed, _chosen("type", types, TYPES), days)
+
+    @property
+    def ordered_scopes(self) -> list[str]:
+        return [scope for scope in SCOPES if scope in self.scopes]
+
     @property
     def is_unlimited(self) -> bool:
         return self.scopes == frozenset(SCOPES) and not self.types and not self.days
@@ -30,6 +53,10 @@ class Grant:
             raise Forbidden(f"This key does not have the {scope} scope.")
         if item_type and self.types and item_type not in self.types:
             raise Forbidden(f"This key is limited to these types: {', '.join(self.types)}.")
+
+    def require_owner(self) -> None:
+        if not self.is_unlimited:
+            raise Forbidden("Only the vault's owner can do this.")
 
     def earliest(self) -> int | None:
         return clock.now() - self.days * clock.DAY if self.days else None

@@ -2,25 +2,27 @@
 
 import hashlib
 import hmac
+import os
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import apsw
 
 from memex import clock
-from memex.errors import Forbidden, InvalidInput, NotFound
-from memex.model import TYPES, Json
-from memex.settings import new_key
+from memex.errors import InvalidInput, MemexError, NotFound
+from memex.model import Json
+from memex.settings import Settings, new_key, with_api_key
 from memex.store import keys
 from memex.store.keys import Key
+from memex.vault.grants import MAX_DAYS as MAX_DAYS
 from memex.vault.grants import SCOPES, Grant
 from memex.vault.vault import Vault
 
 MAIN = Grant("main key")
 MAX_KEYS = 100
-MAX_DAYS = 36_500
 PICKUP_MINUTES = 10
 _NAME = re.compile(r"\w([\w .@-]{0,38}\w)?")
 
@@ -35,11 +37,6 @@ class Pickup(NamedTuple):
 def _digest(token: str) -> bytes:
     # Tokens are random and long, so a slow hash would add nothing.
     return hashlib.sha256(token.encode("utf-8", "replace")).digest()
-
-
-def _require_owner(vault: Vault) -> None:
-    if not vault.grant.is_unlimited:
-        raise Forbidden("Only the vault's owner can manage keys.")
 
 
 def is_main(name: str) -> bool:
@@ -62,7 +59,7 @@ def authenticate(vault: Vault, token: str) -> Grant | None:
 
 def list_keys(vault: Vault) -> list[Json]:
     """The named keys. One that is not `active` has not been fetched by its phone."""
-    _require_owner(vault)
+    vault.grant.require_owner()
     with vault.database.read() as sql:
         return [
             {
@@ -75,12 +72,6 @@ def list_keys(vault: Vault) -> list[Json]:
             }
             for key in keys.every(sql)
         ]
-
-
-def _chosen(what: str, given: Sequence[str], known: Sequence[str]) -> list[str]:
-    if not set(given) <= set(known):
-        raise InvalidInput(f"Unknown {what}. Use {', '.join(known)}.")
-    return [value for value in known if value in given]
 
 
 def _checked(name: str) -> str:
@@ -109,21 +100,17 @@ def create_key(
     days: int | None = None,
 ) -> str:
     """Returns the key, which cannot be had again."""
-    _require_owner(vault)
-    if not scopes:
-        raise InvalidInput(f"A key needs a scope: {', '.join(SCOPES)}.")
-    if days is not None and not 1 <= days <= MAX_DAYS:
-        raise InvalidInput(f"days must be from 1 to {MAX_DAYS:,}.")
-    token = new_key()
-    scopes, types = _chosen("scope", scopes, SCOPES), _chosen("type", types, TYPES)
+    vault.grant.require_owner()
+    rights, token = Grant.limited(scopes, types, days), new_key()
     with vault.database.write() as tx:
-        _add(tx.sql, Key(_checked(name), _digest(token), scopes, types, days, clock.now()))
+        limits = rights.ordered_scopes, list(rights.types), days
+        _add(tx.sql, Key(_checked(name), _digest(token), *limits, clock.now()))
     return token
 
 
 def rotate_key(vault: Vault, name: str) -> str:
     """A new key with the same rights. The old one stops working."""
-    _require_owner(vault)
+    vault.grant.require_owner()
     token = new_key()
     with vault.database.write() as tx:
         if not (_NAME.fullmatch(name) and keys.named(tx.sql, name)):
@@ -132,9 +119,19 @@ def rotate_key(vault: Vault, name: str) -> str:
     return token
 
 
+def rotate_main_key(settings: Settings) -> str:
+    """A running daemon takes only the old one until it is restarted."""
+    if os.environ.get("OMNICONTEXT_API_KEY", "").strip():
+        raise MemexError(
+            "The main key comes from OMNICONTEXT_API_KEY in the environment, so it was not "
+            "changed. Change it there, or unset it and run this again; then restart the daemon."
+        )
+    return with_api_key(replace(settings, api_key=None)).api_key or ""
+
+
 def revoke_key(vault: Vault, name: str) -> bool:
     """False if there is no such key."""
-    _require_owner(vault)
+    vault.grant.require_owner()
     with vault.database.write() as tx:
         return bool(_NAME.fullmatch(name)) and keys.remove(tx.sql, name)
 
@@ -144,7 +141,7 @@ def offer_pickup(vault: Vault, name: str, url: str) -> str:
 
     Until then, a key that the phone already has under this name keeps working.
     """
-    _require_owner(vault)
+    vault.grant.require_owner()
     code, now = secrets.token_urlsafe(16), clock.now()
     with vault.database.write() as tx:
         if (key := keys.named(tx.sql, _checked(name))) is None:

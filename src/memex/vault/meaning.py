@@ -118,7 +118,7 @@ def turn_on(
     progress: Progress = _no_progress,
 ) -> None:
     """Get the model unless it is there, index every passage, and wait. It resumes if run again."""
-    vault.owner  # noqa: B018 - raises for anyone else
+    vault.grant.require_owner()
     data_dir = vault.settings.data_dir
     files.require_libraries()
     folder = files.folder_in(data_dir)
@@ -140,7 +140,7 @@ def turn_on(
 
 def turn_off(vault: "Vault", *, remove_model: bool = False) -> int:
     """Erase every vector, and return how many there were."""
-    vault.owner  # noqa: B018 - raises for anyone else
+    vault.grant.require_owner()
     with vault.database.write() as tx:
         erased = vectors.turn_off(tx)
     vault.model.close()

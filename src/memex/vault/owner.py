@@ -1,6 +1,5 @@
 """What only the user can do: local files, controls, forgetting in bulk, import and export."""
 
-import json
 import math
 import shutil
 from collections.abc import Iterator
@@ -16,13 +15,13 @@ from memex.ingest.forgetting import Doomed, Removal
 from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
-from memex.ingest.offers import Arrival, Outcome
+from memex.ingest.offers import Arrival
 from memex.model import Filter, Item, Json, Sighting, TimeRange
 from memex.search.engine import having_every_word
 from memex.store import access, controls, items, listing, presence
 from memex.store.controls import Rule, RuleKind
 from memex.text.times import parse_duration, resolve_range
-from memex.vault import backup, shapes, syncing
+from memex.vault import backup, export, syncing
 from memex.vault.access_log import AccessLog
 from memex.vault.grants import Grant
 from memex.vault.results import Saved
@@ -56,8 +55,7 @@ class Owner:
         try:
             offer = offer_file(path, "download", Sighting(clock.now(), "shared"), force=force)
         except HoldsSecrets as error:
-            self._gate.count_skipped("share", f"secret: {error}")
-            return Saved.of(Outcome("secret", cause=str(error)))
+            return Saved.of(self._gate.refuse_shared(error))
         except OSError as error:
             raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
         return Saved.of(self._gate.admit([offer], Arrival.ASKED)[0])
@@ -188,20 +186,12 @@ class Owner:
                 yield from report.errors
 
     def export(self, advance: Advance = unwatched) -> Iterator[str]:
-        """Every item as a line of JSON. It reads in short steps, so erasure never waits for it."""
-        last = 0
-        while True:
-            with self._database.read() as sql:
-                keys = listing.keys_after(sql, last, 500, 2_000_000)
-                found = [items.load(sql, key) for key in keys]
-            if not keys:
-                return
-            for item in filter(None, found):
-                line = json.dumps(shapes.exported(item, self._database.assets), ensure_ascii=False)
-                # Some readers would take these three for the end of the line.
-                yield line.translate(_LINE_BREAKS) if not line.isascii() else line
-            last = keys[-1]
-            advance(len(keys))
+        """Every item as a line of JSON."""
+        return export.lines(self._database, advance)
+
+    def export_to(self, file: Path, advance: Advance = unwatched) -> int:
+        """Returns how many items were written."""
+        return export.write(self._database, file, advance)
 
     def backup(self, folder: Path) -> int:
         """Returns how many items the copy holds."""
@@ -220,6 +210,3 @@ class Owner:
                 }
                 for entry, ids in access.newest(sql, limit, client)
             ]
-
-
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

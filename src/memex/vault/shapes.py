@@ -142,6 +142,19 @@ def saved(result: Saved) -> Json:
     return _present(ok=result.ok, id=result.id, message=result.message)
 
 
+def saved_together(saves: list[Saved]) -> Json:
+    """The first one's shape. If there are more, it sums them up and lists them."""
+    if len(saves) == 1:
+        return saved(saves[0])
+    refusals = [each.message for each in saves if not each.ok]
+    summary = f"Saved {len(saves) - len(refusals)} of {len(saves)}."
+    return saved(saves[0]) | {
+        "ok": not refusals,
+        "message": " ".join([summary, *dict.fromkeys(refusals)]),
+        "saves": list(map(saved, saves)),
+    }
+
+
 def removal(result: Removal) -> Json:
     return {
         "ok": True,

@@ -31,6 +31,10 @@ def _stretch(span: TimeRange, now: int) -> str:
     return f"{'since' if span.before > now else 'from'} {began} until {clock.describe(span.before)}"
 
 
+def _chores(sql: apsw.Connection, gate: Gate) -> list[str]:
+    return [f"Stored items are {chore.description}." for chore in upkeep.due_chores(sql, gate)]
+
+
 def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
     now = clock.now()
     found = [
@@ -55,7 +59,7 @@ def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
     found += told
     if waiting := jobs.count_waiting(sql):
         found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
-    return found + [f"Stored items are {c.description}." for c in upkeep.due_chores(sql, gate)]
+    return found + _chores(sql, gate)
 
 
 def stats(sql: apsw.Connection, where: Filter) -> Json:
@@ -107,6 +111,7 @@ def status(gate: Gate, where: Filter, *, whole: bool) -> Json:
             if _concerns(where, source.type)
         ]
         answer = health() | stats(sql, where) | {"gaps": gaps(sql, gate, where), "sources": sources}
+        answer["chores"] = _chores(sql, gate)
         rules = controls.rules(sql)
     daemon = presence.find_daemon(data_dir)
     answer["paused"] = pause and {"since": instant(pause.after), "until": instant(pause.before)}

@@ -46,7 +46,7 @@ def status_lines(status: Json) -> Iterator[str]:
         yield f"Paused: since {_when(pause['since'])}, until {until}"
     if status["waiting"]:
         yield f"Waiting to be read: {status['waiting']:,}"
-    yield from (gap for gap in status["gaps"] if gap.startswith("Stored items"))
+    yield from status.get("chores", ())
     yield "Sources:" if status["sources"] else "Sources: none has run yet."
     yield from map(_source, status["sources"])
     clips = status["clipboard"]

@@ -11,7 +11,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from memex.errors import Forbidden, InvalidInput, MemexError, NotFound, TooLarge, VaultError
+from memex.errors import (
+    MemexError,
+    http_status,
+)
 from memex.vault import Vault, sign_in
 from memex.web import api, session
 from memex.web.guard import API_PATH, Guard
@@ -19,7 +22,6 @@ from memex.web.replies import error_reply, notice
 
 _STATIC = Path(__file__).with_name("static")
 _TOKEN_SLOT = '<meta name="memex-token" content="">'
-_STATUSES = {TooLarge: 413, InvalidInput: 400, Forbidden: 403, NotFound: 404, VaultError: 503}
 
 
 def _page(request: Request) -> Response:
@@ -54,8 +56,7 @@ def _sign_out(request: Request) -> Response:
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return error_reply(error.status_code, error.detail)
-    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
-    return error_reply(status, str(error))
+    return error_reply(http_status(error), str(error))
 
 
 def build(vault: Vault) -> ASGIApp:

@@ -32,15 +32,11 @@ def _keep_shell_settings(data_dir: Path) -> list[str]:
     return names
 
 
-def _daemon_pid(data_dir: Path) -> int | None:
-    return (presence.find_daemon(data_dir) or {}).get("pid")
-
-
 def install(data_dir: Path) -> str:
     """Returns what was done, once the daemon that the manager started holds the data folder."""
     service = find_service()
     service.require_manager()
-    if (earlier := _daemon_pid(data_dir)) and earlier != service.pid():
+    if (earlier := presence.daemon_fact(data_dir, "pid")) and earlier != service.pid():
         raise RunningByHand(
             f"Memex is already running (process {earlier}), but not as the service. "
             "Stop it, then run `memex service install`."
@@ -49,7 +45,7 @@ def install(data_dir: Path) -> str:
     inherited = {name: os.environ[name] for name in _INHERITED if os.environ.get(name)}
     service.install(Definition(memex_command("run"), inherited | passed_on(data_dir)))
     deadline = time.monotonic() + START_SECONDS
-    while (pid := _daemon_pid(data_dir)) in (None, earlier) or pid != service.pid():
+    while (pid := presence.daemon_fact(data_dir, "pid")) in (None, earlier) or pid != service.pid():
         if time.monotonic() > deadline:
             raise MemexError(
                 f"{service.file} is installed, but Memex did not start. "

@@ -6,12 +6,12 @@ from pydantic import AnyHttpUrl, ValidationError
 from starlette.datastructures import Headers
 
 from memex.errors import InvalidInput
+from memex.http.guards import LOOPBACK_NAMES as LOOPBACK_NAMES
+from memex.http.mounts import MCP_PATHS as MCP_PATHS
 from memex.settings import Settings
 
-MCP_PATHS = ("/mcp", "/api/mcp")
 CONSENT_PATH = "/oauth/consent"
 RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 # One subscriber can hold this whole IPv6 network.
 _IPV6_PREFIX = 48
 

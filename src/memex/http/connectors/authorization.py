@@ -18,7 +18,7 @@ from memex.http import bodies, guards
 from memex.http.connectors import addresses, consent
 from memex.http.connectors.addresses import CONSENT_PATH, MCP_PATHS, RESOURCE_METADATA_PATH
 from memex.http.connectors.provider import HashedSecrets, Provider
-from memex.http.replies import Refusal
+from memex.http.replies import wrong_method
 from memex.vault import Vault
 from memex.vault.grants import SCOPES
 
@@ -114,8 +114,7 @@ class AuthorizationServer:
             raise NotFound("There is no such route.")
         endpoint, methods = self._endpoints[path]
         if request.method not in methods:
-            allowed = ", ".join(methods)
-            raise Refusal(405, f"This route takes {allowed}.", {"Allow": allowed})
+            raise wrong_method(methods)
         body = await request.body()
         if len(body) + len(request.scope["query_string"]) > MAX_REQUEST_BYTES:
             raise TooLarge(f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes.")

@@ -10,6 +10,7 @@ from starlette.types import Receive, Scope, Send
 
 from memex.http import guards
 from memex.http.connectors import addresses
+from memex.http.limits import Limits
 from memex.http.replies import Refusal
 from memex.mcp.research import Research
 from memex.mcp.server import Call, Tools, build_server
@@ -38,8 +39,7 @@ def _challenge(issuer: str, path: str, *, has_token: bool) -> dict[str, str]:
 class McpEndpoint:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._rate = guards.RateLimiter(guards.REQUESTS_A_MINUTE)
-        self._brake = guards.WrongKeyBrake()
+        self._limits = Limits()
         tools = Tools(vault, lambda call: _caller(call).grant)
         server = build_server(tools)
         Research(tools, lambda call: _caller(call).issuer).add_to(server)
@@ -51,30 +51,23 @@ class McpEndpoint:
             return found[1]
         return keys.authenticate(self._vault, token)
 
-    async def _slow_down(self, token: str) -> None:
-        # An expired token is no guess, and its client needs the 401 in order to refresh it.
-        is_expired = await run_in_threadpool(tokens.is_of_a_connection, self._vault, token)
-        if not (is_expired or await self._brake.hold()):
-            raise guards.too_many("Too many wrong keys.", 1)
-
-    async def _admit(self, headers: Headers, path: str) -> Caller:
+    async def _admit(self, scope: Scope) -> Caller:
+        headers, path, limits = Headers(scope=scope), scope["path"], self._limits.or_lent(scope)
         issuer = addresses.issuer_of(self._vault.settings, headers)
         if not (token := guards.bearer_token(headers)):
             cause = "Sign in with OAuth, or send a key as `Authorization: Bearer KEY`."
             raise Refusal(401, cause, _challenge(issuer, path, has_token=False))
         if not (grant := await run_in_threadpool(self._grant_of, token, issuer)):
-            await self._slow_down(token)
+            # An expired token is no guess, and its client needs the 401 in order to refresh it.
+            if not await run_in_threadpool(tokens.is_of_a_connection, self._vault, token):
+                await limits.slow_a_guess()
             cause = "This key or token is wrong, expired, revoked or meant for another address."
             raise Refusal(401, cause, _challenge(issuer, path, has_token=True))
-        if grant is not keys.MAIN and (seconds := self._rate.take(grant.client)):
-            cause = (
-                f"This client is over its limit of {guards.REQUESTS_A_MINUTE} requests a minute."
-            )
-            raise guards.too_many(cause, seconds)
+        limits.count(grant)
         return Caller(grant, issuer)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        caller = await self._admit(Headers(scope=scope), scope["path"])
+        caller = await self._admit(scope)
         # One for each request: there is no state to share, and so nothing runs while idle.
         manager = StreamableHTTPSessionManager(self._protocol, json_response=True, stateless=True)
         async with manager.run():

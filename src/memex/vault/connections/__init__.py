@@ -13,7 +13,7 @@ from memex.vault import Vault
 
 def list_connections(vault: Vault) -> list[Json]:
     """The newest first."""
-    vault.owner  # noqa: B018 - raises for anyone else
+    vault.grant.require_owner()
     with vault.database.read() as sql:
         return [
             {"name": row.name, **row.rights, "createdAt": clock.to_iso(row.created_at)}
@@ -23,6 +23,6 @@ def list_connections(vault: Vault) -> list[Json]:
 
 def revoke_connection(vault: Vault, name: str) -> bool:
     """Whether there was one of that name. Its tokens stop working at once."""
-    vault.owner  # noqa: B018 - raises for anyone else
+    vault.grant.require_owner()
     with vault.database.write() as tx:
         return oauth.remove_connection(tx.sql, storable(name))

@@ -89,7 +89,7 @@ def offer_codes(
     vault: Vault, grant: Grant, reference: str | None = None
 ) -> list[tuple[SignIn, str]]:
     """A new code for each waiting sign-in, the newest first. Typing it in gives `grant`."""
-    vault.owner  # noqa: B018 - raises for anyone else
+    vault.grant.require_owner()
     offers = []
     with vault.database.write() as tx:
         for request in oauth.requests(tx.sql):

@@ -19,7 +19,6 @@ from memex.model import Json
 from memex.store import keys, oauth
 from memex.store.oauth import Connection
 from memex.vault import Grant, Vault
-from memex.vault.grants import SCOPES
 from memex.vault.keys import is_main
 
 log = logging.getLogger(__name__)
@@ -35,8 +34,7 @@ class Tokens(NamedTuple):
 
 
 def rights_of(grant: Grant) -> Json:
-    scopes = [scope for scope in SCOPES if scope in grant.scopes]
-    return {"scopes": scopes, "types": list(grant.types), "days": grant.days}
+    return {"scopes": grant.ordered_scopes, "types": list(grant.types), "days": grant.days}
 
 
 def _new_token(family: str) -> str:

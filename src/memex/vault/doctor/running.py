@@ -11,7 +11,7 @@ from memex.desktop.assistants import CLIENTS, Standing
 from memex.desktop.services import control, original
 from memex.errors import MemexError
 from memex.model import Json
-from memex.settings import Settings
+from memex.settings import LOOPBACK, Settings
 from memex.vault.doctor.findings import Finding
 
 RESTART = "Restart Memex (`memex service install` restarts the service)."
@@ -25,7 +25,7 @@ _TROUBLES: dict[Standing, str] = {
 
 def _is_taken(port: int) -> bool:
     try:
-        socket.create_server(("127.0.0.1", port)).close()
+        socket.create_server((LOOPBACK, port)).close()
     except OSError:
         return True
     return False

@@ -1,0 +1,47 @@
+"""The address that a phone is to use, and what may keep it from working."""
+
+from urllib.parse import urlsplit
+
+from memex.errors import InvalidInput, MemexError
+from memex.http.address import public_address
+from memex.http.guards import Hosts, is_loopback
+from memex.settings import Settings
+from memex.store import presence
+
+_NO_ADDRESS = (
+    "A phone needs a public address, and there is none. Run `memex tunnel` in another terminal "
+    "and try again; or, if you have a lasting address, give it with --url or keep it with "
+    "`memex config set OMNICONTEXT_PUBLIC_URL https://...`."
+)
+
+
+def phone_address(settings: Settings, given: str | None) -> str:
+    if not (url := given or public_address(settings)):
+        raise MemexError(_NO_ADDRESS)
+    try:
+        parts = urlsplit(url.strip().rstrip("/"))
+        is_plain = parts.hostname and not (parts.query or parts.fragment or parts.username)
+    except ValueError:
+        is_plain = False
+    if not is_plain or parts.scheme not in ("http", "https"):
+        raise InvalidInput("Give the address in the form https://memex.example.com.")
+    return parts.geturl()
+
+
+def obstacles(settings: Settings, url: str) -> list[str]:
+    host = urlsplit(url).netloc
+    troubles = {
+        "The daemon is not running; start it with `memex run` before you use the phone.": (
+            not presence.find_daemon(settings.data_dir)
+        ),
+        f"The daemon refuses the host {host} unless it is in OMNICONTEXT_ALLOWED_HOSTS or "
+        "OMNICONTEXT_PUBLIC_URL. Set one with `memex config set`, and restart the daemon.": (
+            not Hosts(settings).allows(host)
+        ),
+        "A phone cannot reach a loopback address.": is_loopback(host),
+        "This address is not HTTPS, so the key travels unencrypted.": url.startswith("http:"),
+        "A quick tunnel gets a new address each time, and the phone must then be set up again.": (
+            host.endswith(".trycloudflare.com")
+        ),
+    }
+    return [trouble for trouble, applies in troubles.items() if applies]

@@ -1,0 +1,107 @@
+"""What the `write` and `delete` scopes allow.
+
+What only saving or syncing needs is imported there, so that a search starts sooner.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+
+from memex import clock
+from memex.advance import Advance, unwatched
+from memex.errors import Forbidden, HoldsSecrets, InvalidInput, TooLarge
+from memex.ingest import forgetting
+from memex.ingest.forgetting import Doomed, Removal
+from memex.ingest.offers import Arrival, Offer
+from memex.ingest.sync.report import Report
+from memex.ingest.sync.sources import Syncable, SyncRequest
+from memex.links.urls import split_link
+from memex.model import MAX_TEXT_CHARS, Filter, ItemType, Record, Sighting
+from memex.store import items, listing
+from memex.store.jobs import FILE_KINDS, LINK_KINDS
+from memex.vault import syncing
+from memex.vault.results import Saved
+from memex.vault.view import View
+
+
+class Changing(View):
+    def _save(self, offer: Offer) -> Saved:
+        # Saving a known item again is a new sighting, which would bring it within a key's limits.
+        where = self.grant.filter()
+        if "read" in self.grant.scopes and where != Filter() and (key := self.gate.find(offer)):
+            with self.database.read() as sql:
+                if not listing.matching(sql, [key], where):
+                    raise Forbidden("That is in the vault already, outside this key's limits.")
+        (outcome,) = self.gate.admit([offer], Arrival.ASKED)
+        self._note("save", [outcome.key] if outcome.key else [])
+        return Saved.of(outcome)
+
+    def save_text(
+        self,
+        content: str,
+        *,
+        title: str | None = None,
+        type: ItemType = "note",
+        origin: str | None = None,
+        force: bool = False,
+    ) -> Saved:
+        """Text, or a link, which is read afterwards. It returns once the item is on disk."""
+        self.grant.require("write", "download" if split_link(content) else type)
+        if force:
+            self.grant.require_owner()
+        if not content.strip():
+            raise InvalidInput("There is nothing to save: the text is empty.")
+        if len(content) > MAX_TEXT_CHARS:
+            raise TooLarge(f"The text is longer than the limit of {MAX_TEXT_CHARS:,} characters.")
+        seen = Sighting(clock.now(), "shared", origin or self.grant.client)
+        return self._save(Offer(Record(type, content, [seen], title=title or None, forced=force)))
+
+    def save_upload(self, data: bytes, name: str, *, origin: str | None = None) -> Saved:
+        """A photo or a file, which is read afterwards."""
+        from memex.ingest.file_offers import offer_bytes
+
+        self.grant.require("write", "download")
+        if not data:
+            raise InvalidInput("There is nothing to save: the file is empty.")
+        seen = Sighting(clock.now(), "shared", origin or self.grant.client)
+        try:
+            return self._save(offer_bytes(data, name, "download", seen, self.gate.secrets()))
+        except HoldsSecrets as error:
+            return Saved.of(self.gate.refuse_shared(error))
+
+    def await_reading(self, saved: Saved, seconds: float = math.inf) -> Saved:
+        """Wait until a saved file or link has been read, and say how that went."""
+        with self.database.read() as sql:
+            key = items.key_of(sql, saved.id or "")
+        if key is None:
+            return saved
+        deadline = time.monotonic() + seconds
+        syncing.read_now(self.gate, [key], unwatched, deadline, FILE_KINDS + LINK_KINDS)
+        with self.database.read() as sql:
+            return saved.after_reading(items.load(sql, key, chars=0, seen=0))
+
+    def forget(self, item_ids: Sequence[str]) -> Removal:
+        """Erase these items. If one id is unknown, none is erased."""
+        self.grant.require("delete")
+        with self.database.read() as sql:
+            keys = [self._load(sql, item_id, 0).key for item_id in item_ids]
+        self._note("forget", keys)
+        return forgetting.remove(self.database, Doomed(dict.fromkeys(keys)))
+
+    def sync(
+        self,
+        type: Syncable,
+        *,
+        more: int | None = 0,
+        restore: bool = False,
+        seconds: float = math.inf,
+        advance: Advance = unwatched,
+    ) -> list[Report]:
+        """Catch up, and wait for new files to be read. `more` takes old ones too; None, all."""
+        self.grant.require("write", type)
+        deadline = time.monotonic() + seconds
+        reports = syncing.sync(self.sources, SyncRequest(type, more, restore), advance, deadline)
+        self._note("sync", [])
+        if type in ("screenshot", "download"):
+            syncing.read_waiting_files(self.gate, reports, advance, deadline)
+        return reports
