@@ -1,7 +1,7 @@
 """Lets saves that arrive together share a commit. Each one otherwise waits its turn for the disk,
 which allows only a few hundred a second."""
 
-from collections import deque
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -22,7 +22,8 @@ class SharingGate(Gate):
     def __init__(self, gate: Gate) -> None:
         super().__init__(gate.database, gate.settings)
         self._gate = gate
-        self._waiting: deque[_Waiting] = deque()
+        self._waiting: list[_Waiting] = []
+        self._lock = threading.Lock()
         self._committer = ThreadPoolExecutor(1, "shared commit")
 
     def admit(
@@ -37,13 +38,16 @@ class SharingGate(Gate):
         if not is_one_save or len(offers[0].record.content) > _MAX_SHARING_CHARS:
             return self._gate.admit(offers, arrival, restore=restore, also=also)
         outcome: Future[Outcome] = Future()
-        self._waiting.append((offers[0], outcome))
-        self._committer.submit(self._commit_waiting)
+        with self._lock:
+            if not self._waiting:
+                self._committer.submit(self._commit_waiting)
+            self._waiting.append((offers[0], outcome))
         return [outcome.result()]
 
     def _commit_waiting(self) -> None:
-        if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
-            self._commit(batch)
+        with self._lock:
+            batch, self._waiting = self._waiting, []
+        self._commit(batch)
 
     def _commit(self, batch: list[_Waiting]) -> None:
         try:

@@ -26,6 +26,11 @@ LOCK_WAIT_SECONDS = 15.0
 _READER_WAIT_SECONDS = 0.3
 _READER_RETRY_SECONDS = 1.5
 _MAX_WAL_BYTES = 32 << 20
+# The writer keeps few pages, so that memory does not grow with the vault. A large transaction may
+# hold more, or it would write the same page again and again.
+_KEPT_PAGES, _UNWRITTEN_PAGES = 1000, 6000
+# A burst of saves changes the same pages, and each checkpoint writes a page only once.
+_CHECKPOINT_PAGES = 3500
 _SPARE_READERS = 4
 _ERASURE_OWED = "erasure_owed"
 
@@ -81,7 +86,9 @@ class Database:
         outdated = schema_version(sql) < len(MIGRATIONS)
         opening.enter_wal_mode(sql, LOCK_WAIT_SECONDS)
         sql.execute(
-            f"""PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-24000;
+            f"""PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;
+                PRAGMA cache_size={_KEPT_PAGES}; PRAGMA cache_spill={_UNWRITTEN_PAGES};
+                PRAGMA wal_autocheckpoint={_CHECKPOINT_PAGES};
                 PRAGMA checkpoint_fullfsync=ON; PRAGMA journal_size_limit={_MAX_WAL_BYTES // 2}"""
         ).fetchall()
         if outdated:

@@ -13,7 +13,9 @@ from memex.text.words import MAX_WORD_CHARS, fold, split_words
 
 # Bumped whenever words are deleted, which makes every process's remembered codes unsafe.
 _GENERATION = "words_generation"
-_REMEMBERED = 250_000
+# Single saves must not make memory grow with the vault. Bulk work is worth a larger memory.
+_REMEMBERED, _REMEMBERED_IN_BULK = 20_000, 250_000
+_BULK_CHARS = 50_000
 _MIN_COMPOUND_CHARS = 7
 _LAST_CHARACTER = "\U0010ffff"
 _COLUMNS = "id, coalesce(accented, folded), folded"
@@ -36,12 +38,14 @@ class Encoder(dict[str, str]):
     """
 
     _generation: int | None = None
+    _chars = 0
 
     def begin(self, sql: apsw.Connection) -> None:
         generation = meta.get(sql, _GENERATION)
         if generation != self._generation:
             self.clear()
-        while len(self) > _REMEMBERED:
+        most, self._chars = _REMEMBERED_IN_BULK if self._chars > _BULK_CHARS else _REMEMBERED, 0
+        while len(self) > most:
             self.popitem()  # The newest, since common words were met first.
         self._generation = generation
         self._cursor = sql.cursor()
@@ -54,6 +58,7 @@ class Encoder(dict[str, str]):
 
     def encode(self, text: str) -> str:
         """The codes, each followed by a space."""
+        self._chars += len(text)
         return "".join(map(self.__getitem__, text.split()))
 
     def __missing__(self, stretch: str) -> str:
