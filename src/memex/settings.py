@@ -171,6 +171,13 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     return Settings(**values)
 
 
+def paths_in(name: str, text: str) -> list[str]:
+    """The paths that this value of a setting names, as they were written."""
+    parse = _SPECS[name].metadata["parse"]
+    parts = text.split(os.pathsep) if parse is _paths else [text] if parse is _path else []
+    return [part.strip() for part in parts if part.strip()]
+
+
 def save_setting(data_dir: Path, name: str, text: str) -> None:
     """Check one setting and keep it in the data folder's `.env`; empty text is the default."""
     from dotenv import set_key
@@ -179,6 +186,10 @@ def save_setting(data_dir: Path, name: str, text: str) -> None:
         raise SettingsError(f"{DATA_DIR} can only come from the environment.")
     if text or name not in _SPECS:
         _parse(name, text)
+    if paths := paths_in(name, text):
+        # The daemon has another current folder. `~` is the same for it, and is kept.
+        parts = (part if part.startswith("~") else str(_path(part)) for part in paths)
+        text = os.pathsep.join(parts)
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = data_dir / ".env"
     path.touch(mode=0o600)

@@ -183,3 +183,12 @@ def test_a_page_counts_once_however_many_batches_have_it(vault, chrome, monkeypa
         chrome.visit(PAGE, "Herons", MORNING + number)
     assert counts(vault, "history") == (1, 0, 0, 0)
     assert everything(vault)[0].times_seen == 5
+
+
+def test_a_sync_that_was_asked_for_is_the_last_success(vault, monkeypatch, tmp_path):
+    later = clock.now() + 5 * clock.MINUTE
+    with with_settings(vault, notes_dirs=(tmp_path,)) as reading:
+        reading.sync("note")
+        monkeypatch.setattr(clock, "now", lambda: later)
+        reading.sync("note")
+        assert [s["lastSuccess"] for s in reading.status()["sources"]] == [clock.to_iso(later)]

@@ -7,6 +7,7 @@ from memex.ingest.runner import Runner
 from memex.settings import load_settings
 from memex.store.jobs import LINK_KINDS
 from memex.vault import Vault
+from memex.vault.status_text import status_lines
 from tests.support.documents import pdf_bytes
 from tests.support.vaults import (
     TOKEN,
@@ -112,3 +113,27 @@ def test_a_private_address_is_fetched_only_if_the_settings_allow_it(vault, web):
         runner.worker.stop()
     assert "OMNICONTEXT_FETCH_ALLOW_HOSTS" in vault.get(saved.id).reason
     assert web.connections == 0
+
+
+def test_a_linked_file_without_a_title_goes_by_its_name(vault, runner, web):
+    saved = vault.save_text(web.add("/files/tides.pdf", pdf_bytes(["high water"])))
+    runner.run_one()
+    assert vault.get(saved.id).title == "tides.pdf"
+
+
+def test_the_status_says_why_a_link_still_waits(vault, runner, web):
+    saved = vault.save_text(web.add("/busy", "", status=503))
+    runner.run_one()
+    assert f"  {saved.id} is tried again later: The site is busy" in "\n".join(
+        status_lines(vault.status())
+    )
+
+
+def test_a_site_that_stays_down_stops_being_a_gap_in_every_search(vault, runner, web, monkeypatch):
+    vault.save_text(web.add("/busy", "", status=503))
+    runner.run_one()
+    assert vault.search("herons").gaps == ["1 item is still waiting to be read."]
+    later = clock.now() + 2 * clock.HOUR
+    monkeypatch.setattr(clock, "now", lambda: later)
+    assert not vault.search("herons").gaps
+    assert vault.search("herons", when="past week").gaps

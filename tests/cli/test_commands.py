@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from memex.vault import Grant, keys
 from tests.support.documents import pdf_bytes
 from tests.support.program import KEY
 from tests.support.vaults import TOKEN, copy, everything, visit
@@ -149,3 +150,39 @@ def test_forgetting_an_empty_stretch_asks_about_later_syncs(memex):
 def test_a_new_key_names_its_rights(memex):
     done = memex.run("keys", "create", "laptop", "--days", "3")
     assert "read · the last 3 days" in done.stderr and len(done.stdout.split()) == 1
+
+
+def test_access_takes_a_key_by_the_name_that_it_is_listed_under(memex, vault):
+    vault.save_text("The ferry leaves at noon")
+    for grant in (keys.MAIN, Grant("work")):
+        vault.as_client(grant).search("ferry")
+    vault.owner.accesses()
+    for name in ("main", "Work"):
+        assert memex.run("access", "--client", name).stdout.count("The ferry leaves") == 1
+
+
+def test_an_empty_type_does_not_make_a_key_for_every_type(memex):
+    assert "cannot be empty" in memex.run("keys", "create", "x", "--type", "", status=1).stderr
+    assert memex.json("keys", "list")["keys"] == []
+
+
+def test_a_search_that_names_a_kind_and_finds_nothing_says_how_to_list_it(memex):
+    assert "recent --type screenshot" in memex.run("search", "the screenshot of the fjord").stdout
+
+
+def test_the_unknown_one_of_several_ids_is_named(memex, vault):
+    known = vault.save_text("oars").id
+    assert "(nope)" in memex.run("forget", known, "nope", "--yes", status=1).stderr
+
+
+def test_a_relative_path_is_stored_whole(memex, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = memex.run("config", "set", "OMNICONTEXT_NOTES_DIRS", "notes:~/more")
+    assert "Not there now: notes, ~/more." in done.stdout
+    assert f"{tmp_path}/notes:~/more" in (memex.data_dir / ".env").read_text()
+
+
+def test_importing_another_kind_of_file_says_so_briefly(memex, tmp_path):
+    (file := tmp_path / "diary.txt").write_text("Dear diary\n" * 50)
+    told = memex.run("import", file, status=1).stderr.splitlines()
+    assert len(told) == 4 and "No item in it" in told[-1]

@@ -47,7 +47,8 @@ def test_a_bad_request_is_never_redirected(vault, assistant):
         {"redirect_uri": "https://assistant.example:8443/callback"},
         {"client_id": "unknown"},
     ):
-        assert assistant.authorize(**change).status_code == 400, change
+        reply = assistant.authorize(**change)
+        assert reply.status_code == 400 and "Not connected to Memex" in reply.text, change
     assert approvals.offer_codes(vault, READ_ONLY) == []
 
 
@@ -117,3 +118,10 @@ def test_approve_shows_a_clients_name_as_plain_text(http, vault, memex):
 )
 def test_approve_refuses_what_it_does_not_know(memex, arguments, status, told):
     assert told in memex.run("approve", *arguments, status=status).stderr
+
+
+def test_revoking_a_client_names_its_other_connections(memex, assistant):
+    assistant.connect()
+    assistant.connect()
+    second, first = (each["name"] for each in memex.json("keys", "list")["connections"])
+    assert f"Still connected: {second}." in memex.run("keys", "revoke", first).stdout

@@ -79,6 +79,12 @@ class Owner:
             await page.get_by_role("button", name="Approve").click()
             await expect(page.get_by_role("alert")).to_contain_text("4 attempts are left")
             await page.get_by_label("Code").fill(waiting["code"])
+            submits = (
+                "() => [1, 2].map(() => dispatchEvent(new Event('submit', {cancelable: true})))"
+            )
+            twin = await browser.new_page(ignore_https_errors=True)
+            await twin.goto(page.url)
+            assert await twin.evaluate(submits) == [True, False], "a double click is sent once"
             await page.keyboard.press("Enter")
             await page.wait_for_url(f"{self.callback}?*")
             self.code, self.answer = waiting["code"], query_of(page.url)

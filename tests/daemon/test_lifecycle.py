@@ -118,3 +118,14 @@ def test_the_log_rotates_and_sets_the_typescript_log_aside(vault, monkeypatch):
         handler.close()
     assert len(list(folder.glob("daemon.log*"))) == 3
     assert vault.status()["leftovers"] == ["daemon.typescript.log"]
+
+
+def test_changed_settings_are_pointed_out_until_it_is_stopped(memex):
+    with memex.daemon() as daemon:
+        assert not memex.json("status")["needsRestart"]
+        assert "memex stop" in memex.run("config", "set", "OMNICONTEXT_NO_NOTES", "1").stdout
+        assert "has not read the settings" in memex.run("status").stdout
+        assert memex.json("stop")["stopped"]
+        assert daemon.process.wait(20) == 0
+    assert not memex.json("stop")["stopped"]
+    assert not memex.json("status")["needsRestart"]

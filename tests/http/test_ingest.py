@@ -3,7 +3,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from memex.http.bodies import FORM
-from tests.http.helpers import SECRET
+from memex.vault import keys
+from memex.vault.results import Saved
+from tests.http.helpers import SECRET, bearer
 from tests.support.documents import docx_bytes, draw_text, encoded, pdf_bytes
 from tests.support.program import files_holding
 
@@ -127,3 +129,31 @@ def test_malformed_bodies_are_refused_and_not_saved(api):
     packed = api.post("/ingest", content=gzip.compress(b"a"), headers={"Content-Encoding": "gzip"})
     assert packed.status_code == 415
     assert api.get("/stats").json()["total"] == 0
+
+
+def test_a_refusal_of_one_thing_does_not_hide_that_another_was_saved(api, vault):
+    key = bearer(keys.create_key(vault, "files", ["write"], ["download"]))
+    sent = {"data": {"text": "a caption"}, "headers": key}
+    reply = api.post("/ingest", files={"file": ("a.jpg", PHOTO)}, **sent).json()
+    assert [save["ok"] for save in reply["saves"]] == [True, False]
+    assert "of the type clipboard" in reply["message"]
+    assert api.post("/ingest", **sent).status_code == 403
+
+
+def test_no_text_is_dropped_in_silence(api):
+    for reply in (
+        api.post("/ingest", json={"content": "oars", "text": "sails"}),
+        api.post("/ingest", files=[("text", (None, "oars")), ("text", (None, "sails"))]),
+        post(api, "text=oars&text=sails", FORM),
+    ):
+        assert saved(api, reply)["content"] == "oars\nsails"
+    assert "left out: Jerry." in post(api, "content=Tom & Jerry", FORM).json()["message"]
+
+
+def test_a_file_takes_a_title_and_is_still_read_by_its_name(api, vault):
+    table = {"file": ("sums.csv", b"boat;oars\nskiff;2")}
+    for title in ("Inventory", "Boathouse"):
+        item = saved(api, api.post("/ingest", files=table, data={"title": title}))
+        assert (item["metadata"]["title"], item["metadata"]["fileName"]) == (title, "sums.csv")
+    vault.await_reading(Saved(True, "", item["id"]))
+    assert [hit.item.subtype for hit in vault.search("sums").hits] == ["table"]

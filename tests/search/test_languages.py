@@ -101,3 +101,20 @@ def test_a_word_that_is_a_stop_word_only_elsewhere_still_counts(vault):
 def test_one_shared_character_is_no_match(vault):
     put(vault, kyoto="京都の寺")
     assert ids(vault, "東京") == []
+
+
+@pytest.mark.parametrize("name", ["Pereira", "Obama", "Andes"])
+def test_a_name_is_no_relative_of_a_little_word(vault, name):
+    put(vault, little="per annum, ob wohl, salt and pepper")
+    assert ids(vault, name) == []
+
+
+@pytest.mark.parametrize(
+    ("whole", "apart"), [("wifi", "Wi-Fi"), ("email", "e-mail"), ("912345678", "912 345 678")]
+)
+def test_whole_and_in_pieces_find_each_other(vault, whole, apart):
+    scattered = " and ".join(reversed(apart.replace("-", " ").split()))
+    put(vault, whole=f"ask for {whole}", apart=f"see +351 {apart} today", scattered=scattered)
+    assert ids(vault, whole) == ["whole", "apart"]
+    assert ids(vault, apart)[0] == "apart" and "whole" in ids(vault, apart)
+    assert vault.owner.preview(query=whole).count == 1

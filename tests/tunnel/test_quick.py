@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from memex.http.address import announced
 from tests.support.needs import eventually
 from tests.support.program import COMMAND
 from tests.tunnel.stand_in import ADDRESS
@@ -84,3 +85,8 @@ def test_a_failure_is_explained_and_no_address_is_given(memex, cloudflared, unus
 def test_a_missing_program_gets_an_install_hint(memex, tmp_path):
     memex.env["OMNICONTEXT_CLOUDFLARED"] = tmp_path / "absent"
     assert "Install cloudflared" in memex.json("tunnel", status=1)["error"]
+
+
+def test_a_second_tunnel_is_refused_with_the_address_of_the_first(memex):
+    with announced(memex.data_dir, ADDRESS):
+        assert f"open already, at {ADDRESS}" in memex.run("tunnel", status=1).stderr

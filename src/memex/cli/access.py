@@ -7,8 +7,24 @@ import typer
 from memex import clock
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import print_json, say
+from memex.model import Item, Json
 from memex.store.access import MAX_ENTRIES
+from memex.text.display import label
 from memex.text.times import parse_instant
+from memex.vault import keys
+
+_ITEMS_NAMED = 5
+
+
+def _say_call(entry: Json, named: list[Item]) -> None:
+    at = clock.describe(parse_instant(entry["at"]))
+    say((f"{at}  ", "dim"), (entry["client"], "bold"), f"  {entry['action']}")
+    for item in named:
+        say("  ", (item.id, "cyan"), " ", label(item, 70))
+    if others := entry["ids"][_ITEMS_NAMED:]:
+        say("  ", (" ".join(others), "cyan"))
+    if entry["forgotten"]:
+        say((f"  ({entry['forgotten']} forgotten since)", "dim"))
 
 
 def access(
@@ -17,16 +33,13 @@ def access(
     as_json: AsJson = False,
 ) -> None:
     """Show which client called what, when, and which items it was shown."""
+    name = keys.MAIN.client if client and keys.is_main(client) else client
     with open_vault() as vault:
-        entries = vault.owner.accesses(min(limit, MAX_ENTRIES), client)
-    if as_json:
-        print_json({"ok": True, "accesses": entries})
-        return
+        entries = vault.owner.accesses(min(limit, MAX_ENTRIES), name)
+        if as_json:
+            print_json({"ok": True, "accesses": entries})
+            return
+        for entry in entries:
+            _say_call(entry, vault.owner.previews(entry["ids"][:_ITEMS_NAMED]))
     if not entries:
         say("No call of that client is on record." if client else "No client has called yet.")
-    for entry in entries:
-        at = clock.describe(parse_instant(entry["at"]))
-        say((f"{at}  ", "dim"), (entry["client"], "bold"), f"  {entry['action']}")
-        forgotten = f" ({entry['forgotten']} forgotten since)" if entry["forgotten"] else ""
-        if entry["ids"] or forgotten:
-            say("  ", (" ".join(entry["ids"]), "cyan"), (forgotten, "dim"))

@@ -37,6 +37,7 @@ COMMANDS = {
     },
     "Run": {
         "run": "running:run",
+        "stop": "running:stop",
         "mcp": "running:mcp",
         "status": "running:status",
         "config": "config:app",
@@ -94,6 +95,8 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 
 def run(arguments: Sequence[str]) -> None:
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     first = arguments[0] if arguments else None
     is_known = any(first in commands for commands in COMMANDS.values())
     for stream in (sys.stdout, sys.stderr):

@@ -1,13 +1,16 @@
 """The `config` command."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memex.cli.common import AsJson
 from memex.cli.output import conclude, print_json, say
-from memex.settings import find_data_dir, load_settings, save_setting
+from memex.settings import find_data_dir, load_settings, paths_in, save_setting
+from memex.store import presence
+from memex.vault.status_text import RESTART
 
 app = typer.Typer(invoke_without_command=True)
 Name = Annotated[str, typer.Argument(help="A setting's name, such as OMNICONTEXT_PORT.")]
@@ -30,8 +33,12 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def _save(name: str, value: str, as_json: bool) -> None:
-    save_setting(find_data_dir(), name, value)
-    message = f"{name} is saved. A running daemon reads it at its next start."
+    save_setting(data_dir := find_data_dir(), name, value)
+    message = f"{name} is saved." if value else f"{name} is back at its default."
+    if missing := [p for p in paths_in(name, value) if not Path(p).expanduser().exists()]:
+        message += f" Not there now: {', '.join(missing)}."
+    if presence.find_daemon(data_dir):
+        message += f" The daemon reads it at its next start: {RESTART}"
     if os.environ.get(name):
         message += " The environment also sets it, and that wins."
     conclude({"ok": True, "message": message}, as_json)

@@ -82,7 +82,10 @@ def search(
             say("  ", (f"{where}: " if where else "", "dim"), *_highlighted(excerpt, words))
         say()
     if not result.hits:
-        _say_nothing_found("No results.", vault.settings)
+        listing = "".join(
+            f" `memex recent --type {kind}` lists the newest." for kind in result.kinds[:1]
+        )
+        _say_nothing_found(f"No results.{listing}", vault.settings)
 
 
 def recent(

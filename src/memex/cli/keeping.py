@@ -8,14 +8,16 @@ from typing import Annotated, Literal
 import typer
 
 from memex.cli.common import AsJson, Restore, open_vault
-from memex.cli.output import conclude, progress
+from memex.cli.output import conclude, progress, warn
 from memex.errors import InvalidInput, TooLarge
 from memex.ingest.file_offers import subtype_by_suffix
 from memex.ingest.sync.sources import Syncable
 from memex.links.urls import split_link
 from memex.model import MAX_TEXT_CHARS
+from memex.store import presence
 from memex.text.decoding import decode_text
 from memex.vault import shapes
+from memex.vault.status_text import OLD_SETTINGS
 
 _SOURCES: dict[str, tuple[Syncable, ...]] = {
     "history": ("history",),
@@ -44,7 +46,7 @@ def add(
         list[str],
         typer.Argument(metavar="TEXT|FILE|URL|-", help="What to save; - is standard input."),
     ],
-    title: Annotated[str | None, typer.Option(help="A title for a text or a link.")] = None,
+    title: Annotated[str | None, typer.Option(help="A title to find it by.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Keep it as it is, though it looks like a secret.")
     ] = False,
@@ -56,7 +58,7 @@ def add(
         raise typer.BadParameter("give one file at a time")
     with open_vault() as vault, progress("Saving"):
         if text != "-" and _is_file(text):
-            saved = vault.owner.save_file(Path(text), force=force)
+            saved = vault.owner.save_file(Path(text), force=force, title=title)
         else:
             if text == "-":
                 if len(data := sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)) > _MAX_INPUT_BYTES:
@@ -66,6 +68,8 @@ def add(
         saved = vault.await_reading(saved)
     if saved.id and not as_json:
         saved = saved._replace(message=f"{saved.message} [ID: {saved.id}]")
+    elif not as_json and saved.is_secret:
+        saved = saved._replace(message=f"{saved.message} If it is none, --force saves it.")
     conclude(shapes.saved(saved), as_json)
 
 
@@ -80,6 +84,8 @@ def sync(
     """Catch up now, and wait until it is done."""
     reports = []
     with open_vault() as vault:
+        if presence.has_old_settings(vault.settings):
+            warn(OLD_SETTINGS)
         for name in [source] if source else _SOURCES:
             with progress(f"Syncing {name}") as advance:
                 for kind in _SOURCES[name]:

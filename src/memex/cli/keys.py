@@ -89,7 +89,7 @@ def list_(as_json: AsJson = False) -> None:
     for entry in named:
         say((entry["name"], "bold"), (f"  {_describe(entry)}", "dim"))
     for entry in connected:
-        say((entry["name"], "bold"), (f"  OAuth · {_describe(entry)}", "dim"))
+        say((entry["name"], "bold"), (f"  OAuth · {_describe(entry)} · {entry['address']}", "dim"))
 
 
 def _rotate_main() -> tuple[str, str]:
@@ -120,6 +120,7 @@ def revoke(name: Name, as_json: AsJson = False) -> None:
             "the key": keys.revoke_key(vault, name),
             "the OAuth connection": connections.revoke_connection(vault, name),
         }
+        namesakes = connections.namesakes(vault, name)
     if not any(ended.values()):
         if keys.is_main(name):
             raise MemexError(
@@ -127,4 +128,5 @@ def revoke(name: Name, as_json: AsJson = False) -> None:
             )
         raise NotFound("No key or connection has that name; `memex keys list` shows them.")
     what = " and ".join(kind for kind, was_ended in ended.items() if was_ended)
-    conclude({"ok": True, "message": f"Revoked {what} {name}."}, as_json)
+    others = f" Still connected: {', '.join(namesakes)}." if namesakes else ""
+    conclude({"ok": True, "message": f"Revoked {what} {name}.{others}"}, as_json)

@@ -1,8 +1,9 @@
 """Commands that run Memex, and say how it is doing."""
 
 from memex.cli.common import AsJson, open_vault
-from memex.cli.output import print_json, say
-from memex.settings import load_settings
+from memex.cli.output import conclude, print_json, say
+from memex.settings import find_data_dir, load_settings
+from memex.store import presence
 from memex.vault.status_text import status_lines
 
 
@@ -11,6 +12,13 @@ def run() -> None:
     from memex.daemon.main import run_daemon
 
     run_daemon(load_settings())
+
+
+def stop(as_json: AsJson = False) -> None:
+    """Stop the daemon. If it is the service, it starts again at the next login."""
+    was_running = presence.stop_daemon(find_data_dir())
+    message = "Memex has stopped." if was_running else "Memex is not running."
+    conclude({"ok": True, "stopped": was_running, "message": message}, as_json)
 
 
 def mcp() -> None:

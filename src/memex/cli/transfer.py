@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from memex.cli.common import AsJson, Restore, open_vault
-from memex.cli.output import conclude, progress, warn
+from memex.cli.output import conclude, confirm, progress, warn
+from memex.errors import MemexError
 from memex.text.display import counted
 from memex.vault import shapes
 
@@ -23,7 +24,8 @@ def import_(
     with open_vault() as vault, progress("Importing", 1) as advance:
         path = Path("/dev/stdin") if str(file) == "-" else file
         report = vault.owner.import_file(path, advance, restore=restore)
-    for error in report.errors:
+    # The same cause on every line only says that this is some other kind of file.
+    for error in report.errors if report.has_items else report.errors[:3]:
         warn(error)
     conclude(shapes.imported(report), as_json)
 
@@ -37,6 +39,9 @@ def export(
         if file is None or str(file) == "-":
             sys.stdout.writelines(line + "\n" for line in vault.owner.export())
             return
+        is_there = file.is_file() and file.stat().st_size
+        if is_there and sys.stdin.isatty() and not confirm(f"Replace {file}?"):
+            raise MemexError(f"Nothing was exported, and {file} is as it was.")
         with progress("Exporting", vault.stats()["total"]) as advance:
             count = vault.owner.export_to(file, advance)
     message = f"Exported {counted(count, 'item')} to {file}."

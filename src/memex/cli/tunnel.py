@@ -28,5 +28,7 @@ def tunnel(as_json: AsJson = False) -> None:
     """Open a temporary public address for Memex with cloudflared, until Ctrl-C."""
     settings = load_settings()
     on_stop_signals(sys.exit)
+    if sys.stderr.isatty():
+        say(("Opening a tunnel…", "dim"), to_stderr=True)
     with suppress(KeyboardInterrupt):
         hold_open(settings, lambda url: _show(settings, url, as_json))

@@ -37,7 +37,7 @@ def _start_capture(vault: Vault, supervisor: Supervisor) -> None:
 
 
 def _serve(vault: Vault, supervisor: Supervisor, signals: int) -> None:
-    supervisor.announce()
+    supervisor.announce(settingsStamp=presence.settings_stamp(vault.settings))
     log.info("Memex %s started; its vault is in %s", __version__, vault.settings.data_dir)
     _start_capture(vault, supervisor)
     # Last, so that whoever gets an answer can count on capture and on the carried-over items.

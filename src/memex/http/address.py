@@ -8,14 +8,13 @@ from pathlib import Path
 
 from memex.settings import Settings
 from memex.store.assets import write_private
-
-_TUNNEL_FILE = "tunnel.json"
+from memex.store.presence import TUNNEL_FILE, tunnel_address
 
 
 @contextmanager
 def announced(data_dir: Path, url: str) -> Iterator[None]:
     """Makes this process's tunnel known to `public_address` in other processes."""
-    path = data_dir / _TUNNEL_FILE
+    path = data_dir / TUNNEL_FILE
     facts = json.dumps({"url": url, "pid": os.getpid()}).encode()
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
@@ -28,12 +27,4 @@ def announced(data_dir: Path, url: str) -> Iterator[None]:
 
 
 def public_address(settings: Settings) -> str | None:
-    """The one that is set, or else that of a running `memex tunnel`."""
-    if settings.public_url:
-        return settings.public_url
-    try:
-        tunnel = json.loads((settings.data_dir / _TUNNEL_FILE).read_bytes())
-        os.kill(tunnel["pid"], 0)  # Sends nothing; it fails if a crash left the file behind.
-        return str(tunnel["url"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
+    return settings.public_url or tunnel_address(settings.data_dir)

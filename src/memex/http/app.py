@@ -11,7 +11,7 @@ from memex.http import bodies, guards, public
 from memex.http.calls import Call, Route, read_arguments
 from memex.http.exchange import Exchange
 from memex.http.limits import Limits
-from memex.http.mounts import MOUNTS, Mounted
+from memex.http.mounts import MCP_PATHS, MOUNTS, Mounted
 from memex.http.replies import Refusal, explain, wrong_method
 from memex.http.routes import ROUTES
 from memex.vault import Vault, keys
@@ -49,6 +49,8 @@ class Application:
         exchange = Exchange(scope, receive, send)
         try:
             self._hosts.check(exchange.headers)
+            if (bare := scope["path"].removesuffix("/")) in MCP_PATHS:
+                scope["path"] = bare
             for mounted in self._mounts:
                 if mounted.mount.takes(scope["path"]):
                     self._limits.lend_to(scope)

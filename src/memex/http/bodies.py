@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote_to_bytes
 
@@ -60,14 +61,25 @@ def text_of(body: bytes, headers: Headers) -> str:
     return decode_text(body, charset.decode("latin-1"))
 
 
-def form_fields(text: str) -> dict[str, str]:
+def _form_pairs(text: str) -> list[tuple[str, str]]:
     try:
-        pairs = parse_qsl(text, keep_blank_values=True, max_num_fields=MAX_FIELDS, errors="strict")
+        return parse_qsl(text, keep_blank_values=True, max_num_fields=MAX_FIELDS, errors="strict")
     except UnicodeError:
         raise InvalidInput("A percent-encoded value is not UTF-8.") from None
     except ValueError:
         raise InvalidInput(f"The request has more than {MAX_FIELDS} fields.") from None
-    return dict(pairs)
+
+
+def form_fields(text: str) -> dict[str, str]:
+    return dict(_form_pairs(text))
+
+
+def joined(pairs: Iterable[tuple[str, str]]) -> Json:
+    """A field that comes more than once has each value on a line."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for name, value in pairs:
+        values[name].append(value)
+    return {name: "\n".join(dict.fromkeys(lines)) for name, lines in values.items()}
 
 
 def _json_object(text: str) -> Json:
@@ -98,7 +110,7 @@ def fields_of(text: str, kind: str, known: Collection[str]) -> Json | None:
         return fields if any(isinstance(fields.get(name), str) for name in known) else None
     is_form = kind in (FORM, "") and _STARTS_AS_FORM.match(text)
     if is_form and re.search(rf"(?:^|&)(?:{'|'.join(known)})=", text):
-        return dict(form_fields(text))
+        return joined(_form_pairs(text))
     return None
 
 

@@ -58,10 +58,12 @@ def picture(call: Call, **arguments: Any) -> Response:
 
 def ingest(call: Call, name: str | None, title: str | None) -> Json:
     share = read_share(call.body, call.headers, name)
-    saves = [call.vault.save_upload(data, filename) for filename, data in share.files]
-    if share.text:
-        saves.append(call.vault.save_text(share.text, title=share.title or title, type="clipboard"))
-    return shapes.saved_together(saves)
+    reply = shapes.saved_together(
+        call.vault.save_share(share.files, share.text, share.title or title)
+    )
+    if share.unread:
+        reply["message"] += f" These fields were left out: {', '.join(share.unread)}."
+    return reply
 
 
 def health(call: Call) -> Json:

@@ -57,5 +57,5 @@ PICTURE = (
 AROUND = Parameter("around", ("around",), _TEXT, "An item's id: the hour in which it was seen.")
 UPLOAD = (
     Parameter("name", ("name", "filename"), _TEXT, "Take the body as a file with this name."),
-    Parameter("title", ("title",), _TEXT, "A title for text that is sent as a plain body."),
+    Parameter("title", ("title",), _TEXT, "A title for what is sent as a plain body."),
 )

@@ -11,6 +11,10 @@ _PLAIN = {"type": "string", "minLength": 1}
 
 def _object(parameters: tuple[Parameter, ...], **more: Json) -> Json:
     properties = {p.names[0]: p.schema | {"description": p.description} for p in parameters}
+    for schema in properties.values():
+        # Or /docs would fill each optional text in with the word "string", and send that.
+        if schema.keys() == {"type", "description"} and schema["type"] == "string":
+            schema["examples"] = [""]
     required = [p.names[0] for p in parameters if p.required]
     return {"type": "object", "properties": properties | more} | (
         {"required": required} if required else {}

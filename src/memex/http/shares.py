@@ -11,7 +11,9 @@ from memex.errors import InvalidInput
 from memex.http import bodies
 from memex.http.calls import Parameter, read_arguments
 from memex.http.exchange import MB, too_large
+from memex.ingest.scrub import storable
 from memex.text.decoding import decode_text
+from memex.text.display import one_line
 
 MAX_TEXT_BYTES = 10 * MB
 MAX_UPLOAD_BYTES = 50 * MB
@@ -37,6 +39,7 @@ _SIGNATURES = {
 }
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _SAMPLE_BYTES = 4096
+_UNREAD_NAMED = 5
 
 
 @dataclass
@@ -45,6 +48,8 @@ class Share:
     title: str | None = None
     # The name and the bytes of each.
     files: list[tuple[str, bytes]] = field(default_factory=list)
+    # Fields that mean nothing here. Often they are the rest of a text with an unescaped "&".
+    unread: list[str] = field(default_factory=list)
 
 
 def max_bytes(headers: Headers) -> int:
@@ -78,13 +83,15 @@ def _file(name: str | None, kind: str, data: bytes) -> tuple[str, bytes]:
 
 def _from_fields(given: Mapping[str, object]) -> Share:
     fields = read_arguments(FIELDS, given)
-    content, text, url = ((fields[name] or "").strip() for name in _TEXT_FIELDS)
-    text = content or text
-    return Share(text if url in text else f"{text}\n{url}".strip(), fields["title"])
+    text = ""
+    for part in ((fields[name] or "").strip() for name in _TEXT_FIELDS):
+        text = text if part in text else f"{text}\n{part}".strip()
+    unread = [one_line(storable(name), 40) for name in given if name not in fields]
+    return Share(text, fields["title"], unread=unread[:_UNREAD_NAMED])
 
 
 def _from_parts(parts: list[bodies.Part]) -> Share:
-    fields, files = {}, []
+    fields, files = [], []
     for part in parts:
         if part.filename or _is_file(part.data, part.media_type):
             files.append(_file(part.filename, part.media_type, part.data))
@@ -93,8 +100,8 @@ def _from_parts(parts: list[bodies.Part]) -> Share:
         elif len(part.data) > MAX_TEXT_BYTES:
             raise too_large(MAX_TEXT_BYTES)
         else:
-            fields[part.field] = decode_text(part.data)
-    share = _from_fields(fields)
+            fields.append((part.field, decode_text(part.data)))
+    share = _from_fields(bodies.joined(fields))
     share.files = files
     return share
 

@@ -88,3 +88,10 @@ def offer_bytes(
     _refuse_secret_file(name, data[:_HEAD_BYTES])
     record = _pending(item_type, name, hashlib.sha256(data).hexdigest(), len(data), seen)
     return Offer(record, job="upload", spool=[_redacted_if_text(data, secrets)])
+
+
+def titled(offer: Offer, title: str | None) -> Offer:
+    """Under the user's title, if there is one. The file's name still tells how to read it."""
+    if title:
+        offer.record.metadata["fileName"], offer.record.title = offer.record.title, title
+    return offer

@@ -39,6 +39,8 @@ class Removal(NamedTuple):
 
     def describe(self) -> str:
         message = f"Forgot {counted(self.items, 'item')}."
+        if not (self.items or self.trimmed):
+            message += " Nothing stored matches."
         if self.trimmed:
             message += f" {self.trimmed:,} more lost sightings, and stay because they have others."
         if not self.erased:

@@ -102,6 +102,8 @@ def _merge_file(item: Item, record: Record, arrival: Arrival) -> Merged:
         )
         return Merged(edited, seen, replaced=True, read_again=True)
     again = item.status == "failed" or (record.forced and not item.forced)
+    if arrival is Arrival.ASKED and (name := record.metadata.get("fileName")):
+        item = replace(item, title=record.title, metadata=item.metadata | {"fileName": name})
     if record.file_path and arrival is not Arrival.IMPORTED:
         if not item.file_path:
             # A copied picture, now also a file: it is no passing clip any more.

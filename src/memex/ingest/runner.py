@@ -57,11 +57,12 @@ def _with_text(item: Item, read: Extracted) -> Item:
     # A file goes by its name; the title inside it is still searched, through the summary.
     is_file = "sha256" in item.metadata
     summary = [read.title if is_file else None, read.summary]
+    own_name = read.metadata.get("fileName")
     return replace(
         item,
         content=read.text or ("" if is_file else item.content),
         subtype=read.subtype,
-        title=item.title if is_file else read.title or item.title,
+        title=item.title if is_file else read.title or item.title or own_name,
         summary="\n".join(filter(None, summary)) or None,
         marks=read.marks,
         metadata=item.metadata | read.metadata,
@@ -139,7 +140,8 @@ class Runner:
             return task._replace(url=item.url or "", allow_hosts=allowed)
         spooled = [self._database.assets.spooled(item.key, n) for n in range(MAX_PICTURES)]
         paths = tuple(filter(Path.exists, spooled)) or (self._locate(item),)
-        return task._replace(paths=paths, name=None if job.kind == "pictures" else item.title)
+        name = item.metadata.get("fileName") or item.title
+        return task._replace(paths=paths, name=None if job.kind == "pictures" else name)
 
     def _run(self, job: Job, item: Item, interrupt: Callable[[], bool]) -> None:
         try:

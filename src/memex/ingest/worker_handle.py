@@ -38,9 +38,12 @@ class Worker:
     def is_running(self) -> bool:
         return self._running is not None
 
+    def _start(self) -> Child:
+        return start_child(_START, os.getpid())
+
     def run(self, task: Task, interrupt: Callable[[], bool]) -> list[Extracted]:
         was_used = self.is_running
-        process, pipe = self._running = self._running or start_child(_START, os.getpid())
+        process, pipe = self._running = self._running or self._start()
         try:
             pipe.send(task)
             while not pipe.poll(0.1):

@@ -36,19 +36,26 @@ def read_document(reply: Reply, body: Iterable[bytes], secrets: SecretFilter) ->
             file.writelines(body)
             file.seek(0)
             path = _DescriptorPath(f"/dev/fd/{file.fileno()}")
-            return extract_file(path, secrets, name=_file_name(reply))
+            document = extract_file(path, secrets, name=_name_to_read(reply))
     except HoldsSecrets as kind:
         raise Unreadable(f"The linked file is a store of secrets ({kind}).") from None
     except OSError as error:
         raise TryLater(f"The linked file cannot be held for reading: {error.strerror}.") from None
+    document.metadata["fileName"] = _file_name(reply)
+    return document
 
 
 def _file_name(reply: Reply) -> str:
     offered = Message()
     offered["content-disposition"] = reply.headers.get("content-disposition", "")
     name = PurePosixPath(offered.get_filename() or unquote(urlsplit(reply.url).path)).name
+    return name or "download"
+
+
+def _name_to_read(reply: Reply) -> str:
+    name = _file_name(reply)
     # "export" and "report.php" say less about the format than the declared type does.
     is_vague = reply.media_type in ("application/octet-stream", "text/plain")
     if is_vague or mimetypes.guess_type(name)[0] == reply.media_type:
-        return name or "download"
-    return (name or "download") + (mimetypes.guess_extension(reply.media_type) or "")
+        return name
+    return name + (mimetypes.guess_extension(reply.media_type) or "")

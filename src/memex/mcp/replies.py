@@ -113,6 +113,7 @@ def search(result: SearchResult, offset: int, limit: int) -> str:
         told = ", ".join(f'"{fixed}" for "{typed}"' for typed, fixed in fixes)
         notes.append(f"Corrected the spelling: searched for {told}.")
     if not result.hits:
+        notes += [f"get_recent_assets with type={k} lists the newest." for k in result.kinds[:1]]
         return "\n".join(["No results. Try fewer or other words, or a wider time.", *notes])
     return _list(list(map(_of_hit, result.hits)), notes, offset, limit)
 

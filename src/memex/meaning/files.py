@@ -20,7 +20,10 @@ _LIBRARIES = ("numpy", "onnxruntime", "tokenizers")
 _DOWNLOAD_SECONDS = 4 * 3600
 _PIECE_BYTES = 1 << 20
 
-INSTALL_ADVICE = "Install Memex with its extra: `pip install 'memex-vault[semantic]'`."
+INSTALL_ADVICE = (
+    "Install Memex with its extra, memex-vault[semantic]: in its clone, "
+    "`uv tool install '.[semantic]'`, or `pip install '.[semantic]'` if you used pip."
+)
 
 
 def folder_in(data_dir: Path) -> Path:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import apsw
 
+from memex.search.pieces import written_apart
 from memex.search.query import Query, QueryWord
 from memex.search.spelling import correct
 from memex.store import vocabulary
@@ -21,6 +22,8 @@ _MAX_FAMILY = 24
 _MAX_LOOSE = 12
 _MIN_PREFIX = 3
 _MIN_COMPOUND_PART = 4
+# Some language's stemmer cuts any name down to a little word: "Pereira" to "per".
+_SURE_STEM = 4
 _CORRECTION_WEIGHT = 0.7
 
 
@@ -63,7 +66,8 @@ class _Finder:
             self._scans[start, longest] = words
         return self._scans[start, longest]
 
-    def _relatives(self, language: str, spellings: list[str]) -> Iterator[Word]:
+    def _relatives(self, language: str, spellings: list[str], least: int = 0) -> Iterator[Word]:
+        """With a stem of under `least` letters, only words that begin with as many of the same."""
         folded = fold(spellings[0])
         for stem in set(stem_all(language, spellings)):
             if len(stem) < 2:
@@ -78,23 +82,15 @@ class _Finder:
             if len(words) >= _SCANNED_WORDS:
                 words += self._starting(stem, longest) + self._starting(folded, longest)
             stems = stem_all(language, [word.text for word in words])
-            yield from (word for word, other in zip(words, stems, strict=True) if other == stem)
+            start = folded[:least] if len(stem) < least else ""
+            for word, other in zip(words, stems, strict=True):
+                if other == stem and word.folded.startswith(start):
+                    yield word
 
     def _sequence(self, words: Iterable[str]) -> dict[str, str]:
         words = list(words)
         codes = sequence_of(self._sql, words)
         return {codes: " ".join(words)} if codes else {}
-
-    def _halves(self, folded: str) -> dict[str, str]:
-        """A compound that the vault only has as two words, such as "note book"."""
-        cuts = range(_MIN_COMPOUND_PART, len(folded) - _MIN_COMPOUND_PART + 1)
-        pairs = [(folded[:cut], folded[cut:]) for cut in cuts]
-        known = {w.folded: w.text for w in vocabulary.spelled_any(self._sql, sum(pairs, ()))}
-        found: dict[str, str] = {}
-        for first, second in pairs:
-            if first in known and second in known:
-                found |= self._sequence((known[first], known[second]))
-        return found
 
     def _likely(self, word: QueryWord) -> tuple[Sequence[str], Sequence[str]]:
         """The stemmers that suit this word of this query, and the others of its script."""
@@ -125,14 +121,16 @@ class _Finder:
         forms = _nearest((w for w in near if w.code not in family), folded, _MAX_LOOSE)
         if len(folded) > 3 and not (self._languages and family):
             spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
-            distant = (other for name in others for other in self._relatives(name, spellings))
+            distant = (w for name in others for w in self._relatives(name, spellings, _SURE_STEM))
             forms |= _nearest(distant, folded, _MAX_LOOSE)
         if word.parts:
             forms |= self._sequence(word.parts)
         if not (forms or family) and len(folded) > _MIN_COMPOUND_PART:
             # That search reads the whole vocabulary, so not for every stray word of a question.
             inside = vocabulary.containing(sql, folded, _MAX_LOOSE) if self._is_brief else []
-            forms = _nearest(inside, folded, _MAX_LOOSE) | self._halves(folded)
+            forms = _nearest(inside, folded, _MAX_LOOSE)
+        if self._is_brief or not (forms or family):
+            forms |= written_apart(sql, folded)
         return forms
 
     def concept(self, word: QueryWord, *, strict: bool) -> Concept:
@@ -177,4 +175,9 @@ def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -
             }
             concept.weight *= _CORRECTION_WEIGHT
         concepts.append(concept)
-    return concepts
+    return concepts if strict else concepts + _joined(sql, query)
+
+
+def _joined(sql: apsw.Connection, query: Query) -> list[Concept]:
+    known = vocabulary.spelled_any(sql, query.joined) if query.joined else []
+    return [Concept(QueryWord(w.text, is_literal=True), 1, w.code, {w.code: w.text}) for w in known]

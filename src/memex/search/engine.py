@@ -51,6 +51,8 @@ class Found:
     corrections: dict[str, str] = field(default_factory=dict)
     # The time that the query's own words point to.
     hinted_span: TimeRange | None = None
+    # The types and subtypes that they name.
+    hinted_kinds: Sequence[str] = ()
 
 
 def _focus(text: str, words: Iterable[str]) -> int:
@@ -128,7 +130,7 @@ def search(
         for concept in ranker.concepts
         if concept.corrected and not shown.isdisjoint(concept.family.values())
     }
-    return Found(hits, corrections, query.span)
+    return Found(hits, corrections, query.span, sorted(query.kinds))
 
 
 def _in_stages(ranking: Callable[[int], list[Match]], count: int) -> list[Match]:

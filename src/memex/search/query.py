@@ -23,6 +23,7 @@ _AROUND_A_WORD = "\"'`()[]{}<>,;:!?¿¡.“”‘’«»"
 # Joined by anything but a hyphen or an apostrophe between letters: a path, an address, a code.
 _TECHNICAL = re.compile(r"[\d_/\\@:=#+$<>(]|\w\.\w")
 _ABBREVIATION = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]")
+_IN_PIECES = re.compile(r"\b(?:[^\W\d_]{1,20}-[^\W\d_]{2,20}|\d{1,5}(?:[ -]\d{2,5}){2,5})\b")
 _UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
 _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
@@ -50,6 +51,8 @@ class Query:
     words: list[QueryWord] = field(default_factory=list)
     # Quoted text and technical strings: an item that has one exactly ranks first.
     phrases: list[Phrase] = field(default_factory=list)
+    # What was typed in pieces, as one word: "wi-fi" as "wifi", "912 345 678" as "912345678".
+    joined: list[str] = field(default_factory=list)
     # Every word in order, stop words too.
     sequence: list[str] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
@@ -118,6 +121,7 @@ def read_query(text: str) -> Query:
     query = Query(text)
     text = normalize(text[:_READ_CHARS].encode(errors="replace").decode())
     query.phrases, query.sequence = _phrases(text), split_words(text)
+    query.joined = [fold(lower(re.sub("[ -]", "", part))) for part in _IN_PIECES.findall(text)[:8]]
     query.languages = guess_languages(query.sequence)
     stretches = [(text, False)]
     if found := find_time_phrase(text):

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import apsw
 
 from memex import clock
-from memex.model import Filter, Item, Sighting
+from memex.model import VIAS, Filter, Item, Sighting
 from memex.store import items, listing
 
 # A longer break than this starts a new session.
 _BREAK = 30 * clock.MINUTE
 MAX_SIGHTINGS = 20_000
 _PREVIEW_CHARS = 300
+# What was saved on purpose says most of a time, and a visit least.
+_INCIDENTAL = dict.fromkeys(VIAS, 1) | {"shared": 0, "visited": 2}
 
 
 class Entry(NamedTuple):
@@ -58,7 +60,7 @@ def _telling(session: dict[int, Sighting], around: int | None) -> list[int]:
         return sorted(keys, key=lambda key: abs(session[key].at - around))
     # Bit-reversed order spreads any first few over the whole session.
     spread = sorted(range(len(keys)), key=lambda index: f"{index:016b}"[::-1])
-    return sorted((keys[index] for index in spread), key=lambda key: session[key].via == "visited")
+    return sorted((keys[index] for index in spread), key=lambda key: _INCIDENTAL[session[key].via])
 
 
 def timeline(sql: apsw.Connection, where: Filter, most: int, around: int | None = None) -> Timeline:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import apsw
 
 MAX_ENTRIES = 10_000
+# After a connection's name, so that no client can pass for a key by its choice of name.
+OAUTH_MARK = " (OAuth)"
 
 
 class Access(NamedTuple):
@@ -29,8 +31,9 @@ def newest(sql: apsw.Connection, limit: int, client: str | None) -> list[tuple[A
         """SELECT at, client, action, items, (
                SELECT json_group_array(i.id)
                FROM json_each(access.items) j CROSS JOIN items i ON i.key = j.value)
-           FROM access WHERE ?1 IS NULL OR client = ?1 ORDER BY at DESC, id DESC LIMIT ?2""",
-        (client, limit),
+           FROM access WHERE ?1 IS NULL OR client COLLATE NOCASE IN (?1, ?1 || ?3)
+           ORDER BY at DESC, id DESC LIMIT ?2""",
+        (client, limit, OAUTH_MARK),
     )
     return [
         (Access(at, who, what, json.loads(keys)), json.loads(ids))

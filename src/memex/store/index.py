@@ -12,7 +12,7 @@ from memex.store.terms import FIELD_BREAK, MAX_PASSAGES, codes_in, id_range, pos
 from memex.text.passages import split_passages
 
 PASSAGE_COUNT, TERM_COUNT = "passage_count", "term_count"
-_SEARCHED_METADATA = ("author", "site", "folder", "words")
+_SEARCHED_METADATA = ("author", "site", "folder", "words", "fileName")
 
 _Row = tuple[int, int, int, int, str, str]
 

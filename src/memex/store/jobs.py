@@ -97,3 +97,17 @@ def count_waiting(sql: apsw.Connection) -> int:
     """Items with no text yet. A saved page that is only being fetched again is not one."""
     query = "SELECT count(*) FROM jobs CROSS JOIN items ON key = item WHERE status = 'pending'"
     return int(sql.execute(query).get)
+
+
+class PutOff(NamedTuple):
+    item: int
+    id: str
+    reason: str
+
+
+def put_off(sql: apsw.Connection, limit: int) -> list[PutOff]:
+    """Those of the waiting items that have been tried, the newest first."""
+    query = """SELECT key, items.id, reason FROM jobs CROSS JOIN items ON key = item
+               WHERE attempts AND status = 'pending' AND reason NOT NULL
+               ORDER BY jobs.id DESC LIMIT ?"""
+    return list(map(PutOff._make, sql.execute(query, (limit,))))

@@ -1,4 +1,4 @@
-"""The daemon's claim on a data folder, and how other processes find and wake it."""
+"""The daemon's claim on a data folder, and how other processes find, wake and stop it."""
 
 import fcntl
 import json
@@ -12,12 +12,15 @@ from typing import Any
 
 from memex.errors import MemexError
 from memex.model import Json
+from memex.settings import Settings
 from memex.store.assets import write_private
 from memex.store.failures import explain
 
 # Ignored by default, so it harms no process that has since been given the daemon's old id.
 WAKE_SIGNAL = signal.SIGURG
 _LOCK, _INFO = "daemon.lock", "daemon.json"
+TUNNEL_FILE = "tunnel.json"
+_STOP_SECONDS = 20
 
 
 def try_lock(descriptor: int, kind: int) -> bool:
@@ -69,12 +72,17 @@ def announce(data_dir: Path, info: Json) -> None:
             raise explain(error, path) from None
 
 
+def _is_claimed(data_dir: Path) -> bool:
+    with suppress(OSError), (data_dir / _LOCK).open("rb") as lock:
+        return not try_lock(lock.fileno(), fcntl.LOCK_SH)
+    return False
+
+
 def find_daemon(data_dir: Path) -> Json | None:
     """The running daemon's `daemon.json`, or None. A file left by a crash does not count."""
+    if not _is_claimed(data_dir):
+        return None
     try:
-        with (data_dir / _LOCK).open("rb") as lock:
-            if try_lock(lock.fileno(), fcntl.LOCK_SH):
-                return None
         info: Json = json.loads((data_dir / _INFO).read_bytes())
     except (OSError, ValueError):
         return None
@@ -90,3 +98,42 @@ def wake_daemon(data_dir: Path) -> None:
     if daemon := find_daemon(data_dir):
         with suppress(OSError):
             os.kill(daemon["pid"], WAKE_SIGNAL)
+
+
+def stop_daemon(data_dir: Path) -> bool:
+    """Returns once it has let go of the folder. False if none was running."""
+    if not (pid := daemon_fact(data_dir, "pid")):
+        return False
+    try:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+    except PermissionError:
+        raise MemexError(f"Memex runs as another user (process {pid}).") from None
+    deadline = time.monotonic() + _STOP_SECONDS
+    while _is_claimed(data_dir):
+        if time.monotonic() > deadline:
+            raise MemexError(f"Memex (process {pid}) has not stopped in {_STOP_SECONDS} seconds.")
+        time.sleep(0.05)
+    return True
+
+
+def settings_stamp(settings: Settings) -> str | None:
+    with suppress(OSError):
+        return str(settings.env_file.stat().st_mtime_ns)
+    return None
+
+
+def has_old_settings(settings: Settings) -> bool:
+    """Whether `.env` has been written since the running daemon read it."""
+    now = settings_stamp(settings)
+    return bool((find_daemon(settings.data_dir) or {}).get("settingsStamp", now) != now)
+
+
+def tunnel_address(data_dir: Path) -> str | None:
+    """That of a running `memex tunnel`."""
+    try:
+        tunnel = json.loads((data_dir / TUNNEL_FILE).read_bytes())
+        os.kill(tunnel["pid"], 0)  # Sends nothing; it fails if a crash left the file behind.
+        return str(tunnel["url"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None

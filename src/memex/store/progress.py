@@ -60,6 +60,13 @@ def set_health(sql: apsw.Connection, value: Health) -> None:
     sql.execute("INSERT OR REPLACE INTO health VALUES (?, ?, ?, ?, ?, ?)", value)
 
 
+def note_success(sql: apsw.Connection, names: Iterable[str]) -> None:
+    """It is shown to the minute, so it is written at most that often."""
+    query = """UPDATE health SET last_success = ?1
+               WHERE name = ?2 AND state = 'ok' AND abs(?1 - last_success) > ?3"""
+    sql.executemany(query, [(clock.now(), name, clock.MINUTE) for name in names])
+
+
 def drop_health(sql: apsw.Connection, names: Iterable[str]) -> None:
     sql.executemany("DELETE FROM health WHERE name = ?", [(name,) for name in names])
 

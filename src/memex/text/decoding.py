@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _BYTE_ORDER_MARKS = (
@@ -41,6 +42,16 @@ _LATIN_ALPHABETS = {
 _USUAL_SIGN = re.compile(
     r"[\xa0’–—…´·ºª]|(?<![^\W\d])[©®™€£¥¢°±²³µ§«»“”‘„•½¼¾×¿¡]|[©®™°²³«»“”‘](?![^\W\d])"
 )
+# Each East Asian standard keeps its everyday letters in a few rows. Here are a code page, its
+# strict core, and for some stretches of rows the least share of a text's letters that they hold.
+_ROWS: tuple[tuple[str, str, dict[range, float]], ...] = (
+    ("cp949", "euc_kr", {range(0xB0, 0xC9): 0.97}),
+    ("euc_jp", "euc_jp", {range(0xA4, 0xA6): 0.25}),
+    ("cp932", "shift_jis", {range(0x82, 0x84): 0.25}),
+    ("gb18030", "gb2312", {range(0xB0, 0xD8): 0.85, range(0xD0, 0xD8): 0.05}),
+    ("cp950", "big5", {range(0xA4, 0xC7): 0.9, range(0xA4, 0xB0): 0.25}),
+)
+_LEAST_LETTERS = 10
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _SAMPLE_BYTES = 64 * 1024
 
@@ -85,13 +96,27 @@ def _guess(data: bytes) -> str:
     sample = data[line_start : line_start + _SAMPLE_BYTES]
     if len(data) >= _SAMPLE_BYTES:  # It may end in the middle of a character.
         sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b" ")) + 1] or sample
-    if latin := _latin_code_page(sample):
-        return latin
+    if known := _latin_code_page(sample) or _east_asian_code_page(sample):
+        return known
 
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample, cp_isolation=_CODE_PAGES.split(), threshold=0.4).best()
     return best.encoding if best else "cp1252"
+
+
+def _east_asian_code_page(sample: bytes) -> str | None:
+    """The rows tell it from one sentence, which is too little for letter frequencies."""
+    for page, codec, shares in _ROWS:
+        with suppress(UnicodeError):
+            letters = [c for c in sample.decode(codec) if c.isalpha() and not c.isascii()]
+            rows = [letter.encode(codec)[0] for letter in letters]
+            if len(rows) >= _LEAST_LETTERS and all(
+                sum(row in some for row in rows) >= share * len(rows)
+                for some, share in shares.items()
+            ):
+                return page
+    return None
 
 
 def _latin_code_page(sample: bytes) -> str | None:

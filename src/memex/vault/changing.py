@@ -6,10 +6,11 @@ What only saving or syncing needs is imported there, so that a search starts soo
 import math
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from memex import clock
 from memex.advance import Advance, unwatched
-from memex.errors import Forbidden, HoldsSecrets, InvalidInput, TooLarge
+from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, TooLarge
 from memex.ingest import forgetting
 from memex.ingest.forgetting import Doomed, Removal
 from memex.ingest.offers import Arrival, Offer
@@ -56,18 +57,39 @@ class Changing(View):
         seen = Sighting(clock.now(), "shared", origin or self.grant.client)
         return self._save(Offer(Record(type, content, [seen], title=title or None, forced=force)))
 
-    def save_upload(self, data: bytes, name: str, *, origin: str | None = None) -> Saved:
+    def save_upload(
+        self, data: bytes, name: str, *, origin: str | None = None, title: str | None = None
+    ) -> Saved:
         """A photo or a file, which is read afterwards."""
-        from memex.ingest.file_offers import offer_bytes
+        from memex.ingest.file_offers import offer_bytes, titled
 
         self.grant.require("write", "download")
         if not data:
             raise InvalidInput("There is nothing to save: the file is empty.")
         seen = Sighting(clock.now(), "shared", origin or self.grant.client)
         try:
-            return self._save(offer_bytes(data, name, "download", seen, self.gate.secrets()))
+            offer = offer_bytes(data, name, "download", seen, self.gate.secrets())
         except HoldsSecrets as error:
             return Saved.of(self.gate.refuse_shared(error))
+        return self._save(titled(offer, title))
+
+    def save_share(
+        self, files: Sequence[tuple[str, bytes]], text: str, title: str | None = None
+    ) -> list[Saved]:
+        """Named files and a text, each with its result. It raises only if none could be tried."""
+        saves = [partial(self.save_upload, data, name, title=title) for name, data in files]
+        if text:
+            saves.append(partial(self.save_text, text, title=title, type="clipboard"))
+        results, errors = [], []
+        for save in saves:
+            try:
+                results.append(save())
+            except MemexError as error:
+                errors.append(error)
+                results.append(Saved(False, f"Not saved: {error}"))
+        if errors and len(errors) == len(saves):
+            raise errors[0]
+        return results
 
     def await_reading(self, saved: Saved, seconds: float = math.inf) -> Saved:
         """Wait until a saved file or link has been read, and say how that went."""

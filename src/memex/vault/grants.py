@@ -50,9 +50,15 @@ class Grant:
 
     def require(self, scope: Scope, item_type: str | None = None) -> None:
         if scope not in self.scopes:
-            raise Forbidden(f"This key does not have the {scope} scope.")
+            raise Forbidden(
+                f"This key does not have the {scope} scope. The owner gives it with --scope, "
+                "to `memex keys create` or `memex approve`."
+            )
         if item_type and self.types and item_type not in self.types:
-            raise Forbidden(f"This key is limited to these types: {', '.join(self.types)}.")
+            raise Forbidden(
+                f"This key is limited to these types: {', '.join(self.types)}. "
+                f"That would be of the type {item_type}."
+            )
 
     def require_owner(self) -> None:
         if not self.is_unlimited:

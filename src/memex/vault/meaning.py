@@ -36,7 +36,7 @@ def _no_progress(step: str, total: int) -> AbstractContextManager[Advance]:
     return nullcontext(unwatched)
 
 
-def _trouble(data_dir: Path, *, thorough: bool) -> str | None:
+def trouble_with_model(data_dir: Path, *, thorough: bool) -> str | None:
     try:
         files.require_libraries()
         files.check(files.folder_in(data_dir), thorough=thorough)
@@ -48,7 +48,7 @@ def _trouble(data_dir: Path, *, thorough: bool) -> str | None:
 def gaps(sql: apsw.Connection, data_dir: Path, trouble: str | None = None) -> list[str]:
     if not vectors.is_on(sql):
         return []
-    if trouble := trouble or _trouble(data_dir, thorough=False):
+    if trouble := trouble or trouble_with_model(data_dir, thorough=False):
         return [f"Search by meaning is not working, so only words are matched. {trouble}"]
     if not (waiting := vectors.count_waiting(sql)):
         return []
@@ -161,5 +161,5 @@ def status(vault: "Vault") -> Json:
         "modelFolder": str(folder) if folder.is_dir() and any(folder.iterdir()) else None,
         "indexed": indexed,
         "waiting": waiting,
-        "trouble": _trouble(data_dir, thorough=True) if is_on else None,
+        "trouble": trouble_with_model(data_dir, thorough=True) if is_on else None,
     }

@@ -2,9 +2,11 @@
 
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import apsw
 
 from memex import clock
 from memex.advance import Advance, unwatched
@@ -16,6 +18,7 @@ from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
 from memex.ingest.offers import Arrival
+from memex.ingest.scrub import storable
 from memex.model import Filter, Item, Json, Sighting, TimeRange
 from memex.search.engine import having_every_word
 from memex.store import access, controls, items, listing, presence
@@ -39,6 +42,10 @@ class Preview:
     examples: list[Item]
 
 
+def _previews(sql: apsw.Connection, keys: Iterable[int]) -> list[Item]:
+    return list(filter(None, (items.load(sql, key, chars=400, seen=1) for key in keys)))
+
+
 class Owner:
     def __init__(self, gate: Gate, access_log: AccessLog) -> None:
         self._gate = gate
@@ -46,25 +53,27 @@ class Owner:
         self._data_dir = gate.settings.data_dir
         self._access = access_log
 
-    def save_file(self, path: Path, *, force: bool = False) -> Saved:
-        from memex.ingest.file_offers import offer_file
+    def save_file(self, path: Path, *, force: bool = False, title: str | None = None) -> Saved:
+        from memex.ingest.file_offers import offer_file, titled
 
         path = path.expanduser().absolute()
         if path.exists() and not path.is_file():
-            raise InvalidInput(f"{path} is not a file. OMNICONTEXT_DOWNLOAD_DIRS takes folders.")
+            raise InvalidInput(
+                f"{path} is not a file. OMNICONTEXT_DOWNLOAD_DIRS takes folders, and "
+                "OMNICONTEXT_NOTES_DIRS folders of Markdown notes."
+            )
         try:
             offer = offer_file(path, "download", Sighting(clock.now(), "shared"), force=force)
         except HoldsSecrets as error:
             return Saved.of(self._gate.refuse_shared(error))
         except OSError as error:
             raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-        return Saved.of(self._gate.admit([offer], Arrival.ASKED)[0])
+        return Saved.of(self._gate.admit([titled(offer, title)], Arrival.ASKED)[0])
 
     def _preview(self, doomed: Doomed) -> Preview:
         with self._database.read() as sql:
-            keys = sorted(doomed.items, reverse=True)[:_PREVIEWED_ITEMS]
-            examples = [items.load(sql, key, chars=200, seen=1) for key in keys]
-        return Preview(doomed, len(doomed.items), list(filter(None, examples)))
+            examples = _previews(sql, sorted(doomed.items, reverse=True)[:_PREVIEWED_ITEMS])
+        return Preview(doomed, len(doomed.items), examples)
 
     def preview(
         self,
@@ -196,6 +205,12 @@ class Owner:
     def backup(self, folder: Path) -> int:
         """Returns how many items the copy holds."""
         return backup.back_up(self._database, folder.expanduser().absolute())
+
+    def previews(self, item_ids: Sequence[str]) -> list[Item]:
+        """Those that still exist, each with enough of its text to name it."""
+        with self._database.read() as sql:
+            keys = filter(None, (items.key_of(sql, storable(item_id)) for item_id in item_ids))
+            return _previews(sql, keys)
 
     def accesses(self, limit: int = 50, client: str | None = None) -> list[Json]:
         self._access.flush()

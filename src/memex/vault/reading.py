@@ -66,7 +66,7 @@ class Reading(View):
             gaps = status.gaps(sql, self.gate, where._replace(span=span or found.hinted_span))
             gaps += lookup.gaps(sql)
         self._shown("search", [hit.item for hit in found.hits])
-        return SearchResult(found.hits, span, gaps, found.corrections)
+        return SearchResult(found.hits, span, gaps, found.corrections, found.hinted_kinds)
 
     def recent(
         self,
@@ -176,5 +176,7 @@ class Reading(View):
         self._note("status", [])
         answer = status.status(self.gate, self.grant.filter(), whole=self.grant.is_unlimited)
         with self.database.read() as sql:
-            answer["gaps"] += meaning.gaps(sql, self.settings.data_dir)
+            by_meaning = meaning.gaps(sql, self.settings.data_dir)
+        answer["gaps"] += by_meaning
+        answer["chores"] += by_meaning
         return answer

@@ -14,7 +14,8 @@ from memex.store.migrations import MIGRATIONS
 from memex.text.display import counted_are
 from memex.vault.shapes import instant
 
-_MAX_BLANKS_TOLD = 5
+_MAX_BLANKS_TOLD = _MAX_PUT_OFF_TOLD = 5
+_MAX_PUT_OFF_WEIGHED = 200
 
 
 def _concerns(where: Filter, item_type: str) -> bool:
@@ -28,11 +29,21 @@ def _stretch(span: TimeRange, now: int) -> str:
     began = clock.describe(span.after or 0)
     if span.before is None:
         return f"since {began}"
+    if span.before <= now and clock.describe(span.before) == began:
+        return f"briefly, on {began}"
     return f"{'since' if span.before > now else 'from'} {began} until {clock.describe(span.before)}"
 
 
 def _chores(sql: apsw.Connection, gate: Gate) -> list[str]:
     return [f"Stored items are {chore.description}." for chore in upkeep.due_chores(sql, gate)]
+
+
+def _count_missing(sql: apsw.Connection, where: Filter) -> int:
+    """A link to a site that is down is tried for a week, which must not trouble every search."""
+    recently = where._replace(kind=None, span=where.span or TimeRange(clock.now() - clock.HOUR))
+    tried = jobs.put_off(sql, _MAX_PUT_OFF_WEIGHED)
+    concerned = listing.matching(sql, [job.item for job in tried], recently) if tried else set()
+    return jobs.count_waiting(sql) - len(tried) + len(concerned)
 
 
 def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
@@ -57,7 +68,7 @@ def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
         earlier = len(told) - _MAX_BLANKS_TOLD
         told[:earlier] = [f"Capture was paused or interrupted {earlier} more times."]
     found += told
-    if waiting := jobs.count_waiting(sql):
+    if waiting := _count_missing(sql, where):
         found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
     return found + _chores(sql, gate)
 
@@ -112,12 +123,15 @@ def status(gate: Gate, where: Filter, *, whole: bool) -> Json:
         ]
         answer = health() | stats(sql, where) | {"gaps": gaps(sql, gate, where), "sources": sources}
         answer["chores"] = _chores(sql, gate)
-        rules = controls.rules(sql)
+        rules, put_off = controls.rules(sql), jobs.put_off(sql, _MAX_PUT_OFF_TOLD)
     daemon = presence.find_daemon(data_dir)
     answer["paused"] = pause and {"since": instant(pause.after), "until": instant(pause.before)}
     answer["daemon"] = {"running": daemon is not None} | (daemon if daemon and whole else {})
     answer["erasurePending"] = database.erasure_owed()
     if whole:
+        answer["putOff"] = [{"id": job.id, "reason": job.reason} for job in put_off]
+        answer["tunnel"] = presence.tunnel_address(data_dir)
+        answer["needsRestart"] = presence.has_old_settings(gate.settings)
         answer["dataDir"] = str(data_dir)
         answer["bytes"] = database.path.stat().st_size
         answer["exclusions"] = [rule._asdict() for rule in rules if rule.kind != "pattern"]

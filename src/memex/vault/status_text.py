@@ -4,7 +4,11 @@ from collections.abc import Iterator
 
 from memex import clock
 from memex.model import Json
+from memex.text.display import one_line
 from memex.text.times import parse_instant
+
+RESTART = "`memex service install` restarts the service; otherwise `memex stop`, then `memex run`."
+OLD_SETTINGS = f"The daemon has not read the settings since they were changed. {RESTART}"
 
 
 def _when(iso: str) -> str:
@@ -41,11 +45,17 @@ def status_lines(status: Json) -> Iterator[str]:
     if "dataDir" in status:
         yield f"Vault: {status['dataDir']}, {status['bytes'] / 1e6:,.1f} MB"
     yield from _daemon(status["daemon"])
+    if status.get("needsRestart"):
+        yield OLD_SETTINGS
+    if tunnel := status.get("tunnel"):
+        yield f"Tunnel: open at {tunnel}"
     if pause := status["paused"]:
         until = _when(pause["until"]) if pause["until"] else "`memex resume`"
         yield f"Paused: since {_when(pause['since'])}, until {until}"
     if status["waiting"]:
         yield f"Waiting to be read: {status['waiting']:,}"
+    for item in status.get("putOff", ()):
+        yield f"  {one_line(item['id'], 60)} is tried again later: {one_line(item['reason'], 200)}"
     yield from status.get("chores", ())
     yield "Sources:" if status["sources"] else "Sources: none has run yet."
     yield from map(_source, status["sources"])

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from memex.advance import Advance
-from memex.errors import MemexError
+from memex.errors import MemexError, VaultError
 from memex.ingest.gate import Gate
 from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Sources, SyncRequest
@@ -36,11 +37,11 @@ def _ask_daemon(gate: Gate, request: SyncRequest, deadline: float) -> list[Repor
 
 def sync(sources: Sources, request: SyncRequest, advance: Advance, deadline: float) -> list[Report]:
     gate = sources.gate
-    if presence.find_daemon(gate.settings.data_dir) and (
-        reports := _ask_daemon(gate, request, deadline)
-    ):
-        return reports
-    return sources.sync(request, advance)
+    daemon = presence.find_daemon(gate.settings.data_dir)
+    reports = (daemon and _ask_daemon(gate, request, deadline)) or sources.sync(request, advance)
+    with suppress(VaultError), gate.database.write() as tx:  # The reports tell of a vault's fault.
+        progress.note_success(tx.sql, (report.source for report in reports))
+    return reports
 
 
 def read_now(

@@ -17,6 +17,7 @@ from memex.model import Item
 from memex.settings import Settings
 from memex.store import items, listing, names
 from memex.store.database import Database
+from memex.text.display import one_line
 from memex.vault.access_log import AccessLog
 from memex.vault.grants import Grant
 
@@ -51,5 +52,8 @@ class View:
         key = key or names.look_up(sql, self.database.digest(id_name(item_id))).item
         reachable = key and listing.matching(sql, [key], self.grant.filter())
         if not (key and reachable and (item := items.load(sql, key, chars=chars))):
-            raise NotFound("No item has that id. It may have been forgotten or have expired.")
+            raise NotFound(
+                f"No item has that id ({one_line(item_id, 60)}). "
+                "It may have been forgotten or have expired."
+            )
         return item

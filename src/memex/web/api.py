@@ -86,14 +86,8 @@ def _clients(vault: Vault, given: Arguments) -> Json:
 
 def _labels(vault: Vault, given: Arguments) -> Json:
     """What to call each of these items, if it still exists."""
-    items = []
-    for item_id in given.texts("ids")[:_ITEMS_OF_AN_ACCESS]:
-        try:
-            item = vault.get(item_id, length=400)
-        except NotFound:
-            continue
-        items.append({"id": item.id, "type": item.type, "label": label(item)})
-    return {"items": items}
+    items = vault.owner.previews(given.texts("ids")[:_ITEMS_OF_AN_ACCESS])
+    return {"items": [{"id": item.id, "type": item.type, "label": label(item)} for item in items]}
 
 
 def _forget(vault: Vault, given: Arguments) -> Json:

@@ -1,5 +1,6 @@
 """The OAuth 2.1 endpoints: the SDK's handlers, behind limits, for the request's own issuer."""
 
+import json
 from collections.abc import Awaitable, Callable
 from urllib.parse import parse_qsl, urlsplit
 
@@ -104,7 +105,10 @@ class AuthorizationServer:
             raise guards.too_many(f"The limit is {SIGN_INS_A_MINUTE} sign-ins a minute.", seconds)
         reply = await AuthorizationHandler(provider).handle(request)
         location = reply.headers.get("location")
-        if location and "error" in (answer := dict(parse_qsl(urlsplit(location).query))):
+        answer = (
+            dict(parse_qsl(urlsplit(location).query)) if location else json.loads(bytes(reply.body))
+        )
+        if "error" in answer:
             # Anyone can register, so sending errors back would make this an open redirector.
             return consent.refusal(f"{answer['error']}: {answer.get('error_description')}", 400)
         return reply

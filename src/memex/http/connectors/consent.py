@@ -27,11 +27,18 @@ input { display: block; box-sizing: border-box; width: 100%; margin: .3rem 0 1re
 button[value=approve] { background: #1f5fbf; border-color: #1f5fbf; color: #fff }
 [role=alert] { border-left: .25rem solid #d33; padding-left: .75rem }
 """
-_STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()
+# The second half of a double click would cancel the first's redirect, and find its code spent.
+_SEND_ONCE = """
+let sent = false;
+addEventListener("submit", (event) => { if (sent) event.preventDefault(); sent = true; });
+"""
+_STYLE_HASH, _SCRIPT_HASH = (
+    b64encode(sha256(text.encode()).digest()).decode() for text in (_STYLE, _SEND_ONCE)
+)
 _HEADERS = {
     # No form-action: browsers would apply it to the redirect back to the client too.
     "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; "
-    "base-uri 'none'; frame-ancestors 'none'",
+    f"script-src 'sha256-{_SCRIPT_HASH}'; base-uri 'none'; frame-ancestors 'none'",
     # With no-referrer, the form's own Origin would be null, and be refused.
     "Referrer-Policy": "same-origin",
     "X-Frame-Options": "DENY",
@@ -77,7 +84,7 @@ command <code>--scope</code>.</p>
        autocapitalize="characters" spellcheck="false">
 <button name="decision" value="approve">Approve</button>
 <button name="decision" value="deny" formnovalidate>Deny</button>
-</form>"""
+</form><script>{_SEND_ONCE}</script>"""
     return _page("Connect an assistant to Memex?", body, 400 if error else 200)
 
 

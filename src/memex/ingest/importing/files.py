@@ -47,6 +47,10 @@ class ImportReport:
     failed: int = 0
     errors: list[str] = field(default_factory=list)
 
+    @property
+    def has_items(self) -> bool:
+        return bool(self.counts.added or self.counts.updated or self.known or self.left_out)
+
     def count(self, outcomes: Sequence[Outcome]) -> None:
         self.counts.count(outcomes)
         for verdict, times in Counter(outcome.verdict for outcome in outcomes).items():
@@ -72,7 +76,10 @@ class ImportReport:
             "unreadable": self.failed,
         }
         others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-        return f"Imported {self.counts.added:,} new{others}."
+        hint = " No item in it is in the form of an export." * bool(
+            self.failed and not self.has_items
+        )
+        return f"Imported {self.counts.added:,} new{others}.{hint}"
 
 
 class _Entry(NamedTuple):

@@ -38,7 +38,7 @@ _USUAL_VIA: dict[ItemType, Via] = {
 # These are fields of their own, or are worked out from where the vault is.
 _LIFTED = ("title", "createdAt", "sourceUrl")
 _PICTURE_KEYS = ("blobUri", "thumbnailUri", "localMediaPaths")
-_TEXT_KEYS = ("sha256", "noteId", "words", "mimeType")
+_TEXT_KEYS = ("sha256", "noteId", "words", "mimeType", "fileName")
 _PNG = b"\x89PNG\r\n\x1a\n"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 

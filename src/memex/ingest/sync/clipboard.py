@@ -12,6 +12,8 @@ from memex.ingest.sync.backlog import Backlog
 from memex.ingest.sync.report import NAMES, record_health, reporting
 from memex.model import Record, Sighting
 from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboard
+from memex.store import progress
+from memex.store.database import Write
 
 NAME = NAMES["clipboard"]
 
@@ -29,11 +31,15 @@ def _offer(gate: Gate, clip: Clip, at: int) -> Offer:
     return Offer(record)
 
 
+def _note_success(tx: Write) -> None:
+    progress.note_success(tx.sql, [NAME])
+
+
 def _save(gate: Gate, clip: Clip | Skipped, at: int) -> None:
     if isinstance(clip, Skipped):
         gate.count_skipped("clipboard", clip.reason)
     else:
-        gate.admit([_offer(gate, clip, at)], Arrival.LIVE)
+        gate.admit([_offer(gate, clip, at)], Arrival.LIVE, also=_note_success)
 
 
 def follow_clipboard(

@@ -14,7 +14,10 @@ from memex.store.database import Database, Write
 from memex.store.progress import Cursor
 
 NAME = NAMES["note"]
-_NONE = "There is no Apple Notes here. OMNICONTEXT_NOTES_DIRS can name Markdown folders."
+_NONE = (
+    "There is no Apple Notes here. For Markdown notes: "
+    "`memex config set OMNICONTEXT_NOTES_DIRS FOLDER`."
+)
 _BATCH_NOTES = 200
 _BATCH_CHARS = 500_000
 

@@ -82,7 +82,9 @@ def record_health(database: Database, report: Report) -> None:
     same = old is not None and (old.state, old.message) == (report.state, report.message)
     is_news = not same or report.added or report.updated or report.removed
     now = clock.now()
-    is_stale = old and old.state == "ok" and abs(now - (old.last_success or 0)) > clock.HOUR
+    # The clipboard only reports when watching begins.
+    patience = 0 if report.type == "clipboard" else clock.HOUR
+    is_stale = old and old.state == "ok" and abs(now - (old.last_success or 0)) > patience
     if not (is_news or is_stale):
         return
     since = old.since if old and old.state == report.state else now

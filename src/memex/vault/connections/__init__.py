@@ -4,6 +4,8 @@ A client registers (`clients`), the owner approves its sign-in (`approvals`), an
 that results lives on its rotating tokens (`tokens`).
 """
 
+import re
+
 from memex import clock
 from memex.ingest.scrub import storable
 from memex.model import Json
@@ -16,9 +18,20 @@ def list_connections(vault: Vault) -> list[Json]:
     vault.grant.require_owner()
     with vault.database.read() as sql:
         return [
-            {"name": row.name, **row.rights, "createdAt": clock.to_iso(row.created_at)}
+            {
+                "name": row.name,
+                **row.rights,
+                "address": row.issuer,
+                "createdAt": clock.to_iso(row.created_at),
+            }
             for row in oauth.connections(sql)
         ]
+
+
+def namesakes(vault: Vault, name: str) -> list[str]:
+    """A client that connects again gets its name with a number."""
+    numbered = re.compile(re.escape(re.sub(r" \d+$", "", name)) + r"( \d+)?", re.IGNORECASE)
+    return [each["name"] for each in list_connections(vault) if numbered.fullmatch(each["name"])]
 
 
 def revoke_connection(vault: Vault, name: str) -> bool:

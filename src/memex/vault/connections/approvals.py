@@ -114,7 +114,10 @@ def approve(vault: Vault, handle: str, typed: str) -> str:
             return tokens.connect(vault, tx.sql, sign_in.client.name, request, request.rights)
         oauth.spend_attempt(tx.sql, request.handle)
     if left := request.attempts_left - 1:
-        raise InvalidInput(f"That is not the code. {counted_are(left, 'attempt')} left.")
+        raise InvalidInput(
+            f"That is not the code. {counted_are(left, 'attempt')} left. "
+            "Only the code from the latest `memex approve` counts."
+        )
     raise NotFound("Too many wrong codes. Connect again from your assistant.")
 
 

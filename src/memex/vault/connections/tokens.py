@@ -17,6 +17,7 @@ import apsw
 from memex import clock
 from memex.model import Json
 from memex.store import keys, oauth
+from memex.store.access import OAUTH_MARK
 from memex.store.oauth import Connection
 from memex.vault import Grant, Vault
 from memex.vault.keys import is_main
@@ -120,7 +121,6 @@ def holder(vault: Vault, token: str, issuer: str) -> tuple[Connection, Grant] | 
         return None
     connection, scopes = found
     rights = connection.rights
-    # Marked, so that no client can pass for a key in the access log by its choice of name.
-    client = f"{connection.name} (OAuth)"
+    client = connection.name + OAUTH_MARK
     allowed = frozenset(rights["scopes"]).intersection(scopes)
     return connection, Grant(client, allowed, tuple(rights["types"]), rights["days"])

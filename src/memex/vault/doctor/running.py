@@ -12,9 +12,11 @@ from memex.desktop.services import control, original
 from memex.errors import MemexError
 from memex.model import Json
 from memex.settings import LOOPBACK, Settings
+from memex.store import presence
+from memex.vault import status_text
 from memex.vault.doctor.findings import Finding
 
-RESTART = "Restart Memex (`memex service install` restarts the service)."
+RESTART = f"Restart Memex: {status_text.RESTART}"
 _TROUBLES: dict[Standing, str] = {
     "not connected": "It is installed, but not connected.",
     "other vault": "It is connected to another data folder.",
@@ -46,6 +48,10 @@ def check_daemon(
     if daemon["version"] != __version__:
         message = f"It is version {daemon['version']}, but {__version__} is installed."
         yield Finding("Daemon", "warning", message, RESTART)
+    if settings and presence.has_old_settings(settings):
+        yield Finding("Daemon", "warning", "It has not read the latest settings.", RESTART)
+    if presence.tunnel_address(data_dir):
+        yield Finding("Tunnel", "ok", "`memex tunnel` is running; `memex status` has its address.")
     for part, trouble in daemon.get("trouble", {}).items():
         fix = f"Remove that cause; the daemon keeps trying. Its log is {data_dir / 'daemon.log'}."
         yield Finding(part, "fault", trouble, fix)

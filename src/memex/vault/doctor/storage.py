@@ -10,10 +10,11 @@ import apsw
 from memex import clock
 from memex.errors import VaultError
 from memex.ingest.importing import original
-from memex.store import controls, jobs, listing
+from memex.store import controls, jobs, listing, vectors
 from memex.store.database import FILE_NAME
 from memex.store.integrity import UntouchedDatabase, problems
 from memex.store.migrations import MIGRATIONS
+from memex.vault import meaning
 from memex.vault.doctor.findings import Finding
 
 _FOLDER, _VAULT = "Data folder", "Vault"
@@ -53,8 +54,12 @@ def _contents(database: UntouchedDatabase) -> Iterator[Finding]:
         total = listing.count(sql)
         waiting = jobs.count_waiting(sql)
         pause = controls.current_pause(sql, clock.now())
+        by_meaning = vectors.is_on(sql)
     counts = f"Items: {total:,}" + (f", of which {waiting:,} wait to be read." if waiting else ".")
     yield Finding(_VAULT, "ok", f"The file and its index are sound. {counts}")
+    if by_meaning:
+        trouble = meaning.trouble_with_model(database.path.parent, thorough=True)
+        yield Finding("Search by meaning", "fault" if trouble else "ok", trouble or "On.")
     if pause:
         since = clock.describe(pause.after or 0)
         yield Finding("Capture", "warning", f"Paused since {since}.", "`memex resume`")

@@ -7,7 +7,7 @@ import { openItem } from "./item.js";
 import { typeBadge } from "./parts.js";
 import { picture } from "./pictures.js";
 
-const FLAGS = { pending: "Being read", partial: "Partly read", failed: "Unreadable" };
+const FLAGS = { pending: "Not read yet", partial: "Partly read", failed: "Unreadable" };
 
 function passage(row, { text, place }) {
   const classes = row.title ? ".passage" : ".passage.alone";
