@@ -1,6 +1,7 @@
 """Settings: from the environment, else from `.env` in the data folder."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -61,11 +62,16 @@ def _level(text: str) -> str:
     return level
 
 
+def base_address(address: str) -> str:
+    """People have the address for assistants at hand, which ends in /mcp."""
+    return re.sub(r"(?<!/)(/api)?/mcp$", "", address.strip().rstrip("/"))
+
+
 def _address(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("use an address such as https://memex.example.com")
-    return text.rstrip("/")
+    return base_address(text)
 
 
 def _setting(name: str, parse: Callable[[str], Any], default: Any, *, secret: bool = False) -> Any:

@@ -191,4 +191,4 @@ def test_a_sync_that_was_asked_for_is_the_last_success(vault, monkeypatch, tmp_p
         reading.sync("note")
         monkeypatch.setattr(clock, "now", lambda: later)
         reading.sync("note")
-        assert [s["lastSuccess"] for s in reading.status()["sources"]] == [clock.to_iso(later)]
+        assert {s["lastSuccess"] for s in reading.status()["sources"]} == {clock.to_iso(later)}

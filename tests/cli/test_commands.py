@@ -186,3 +186,11 @@ def test_importing_another_kind_of_file_says_so_briefly(memex, tmp_path):
     (file := tmp_path / "diary.txt").write_text("Dear diary\n" * 50)
     told = memex.run("import", file, status=1).stderr.splitlines()
     assert len(told) == 4 and "No item in it" in told[-1]
+
+
+def test_the_address_for_assistants_serves_as_the_public_address(memex):
+    memex.env["OMNICONTEXT_PUBLIC_URL"] = "https://mcp/"
+    assert memex.json("phone")["url"] == "https://mcp"
+    memex.env["OMNICONTEXT_PUBLIC_URL"] = "https://me.example.org/mcp"
+    assert memex.json("phone")["url"] == "https://me.example.org"
+    assert memex.json("phone", "--url", "https://b.example/api/mcp")["url"] == "https://b.example"

@@ -157,3 +157,9 @@ def test_a_file_takes_a_title_and_is_still_read_by_its_name(api, vault):
         assert (item["metadata"]["title"], item["metadata"]["fileName"]) == (title, "sums.csv")
     vault.await_reading(Saved(True, "", item["id"]))
     assert [hit.item.subtype for hit in vault.search("sums").hits] == ["table"]
+
+
+def test_a_nameless_upload_takes_the_title_inside_it(api, vault):
+    item = saved(api, post(api, "<title>Dugongs</title><p>They graze.", "text/html"))
+    vault.await_reading(Saved(True, "", item["id"]))
+    assert vault.get(item["id"]).title == "Dugongs"

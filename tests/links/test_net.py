@@ -218,3 +218,11 @@ def test_neither_logs_nor_errors_name_the_link(web, caplog):
     with pytest.raises(Unreadable) as failure:
         web.net().fetch("http://diary.test/diary")
     assert "diary" not in caplog.text + str(failure.value)
+
+
+@pytest.mark.parametrize("entry", ["wiki.example:8080", "http://wiki.example:8080/start"])
+def test_an_allowed_host_with_a_port_allows_only_that_port(entry):
+    guard = Guard([entry], lambda host, port: [("10.0.0.5", port)])
+    assert guard.endpoints("wiki.example", 8080, 5) == [("10.0.0.5", 8080)]
+    with pytest.raises(Unreadable):
+        guard.endpoints("wiki.example", 22, 5)

@@ -163,3 +163,35 @@ def test_an_empty_or_endless_query_is_refused(vault):
         vault.search("  ")
     with pytest.raises(TooLarge, match="100,000"):
         vault.search("word " * 30_000)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("what did I just copy?", "new clip"),
+        ("¿qué acabo de copiar?", "new clip"),
+        ("my latest screenshot", "new shot"),
+        ("what websites did I visit today", "page"),
+        ("the spreadsheet I downloaded", "sheet"),
+        ("last pages", "book"),
+    ],
+)
+def test_a_question_that_asks_for_a_list_is_not_led_by_its_wording(vault, question, expected):
+    wording = "just the last and latest pages, websites to visit and copy; acabo de copiar"
+    put(
+        vault,
+        item("book", wording, "download", days_ago=1),
+        item("sheet", "a,b", "download", days_ago=9, subtype="table"),
+        item("old clip", "oars", "clipboard", days_ago=3),
+        item("new clip", "sails", "clipboard", days_ago=2),
+        item("old shot", "my screenshot", "screenshot", days_ago=3),
+        item("new shot", "tides", "screenshot", days_ago=2),
+        item("page", "Herons", "history", days_ago=0, sourceUrl="https://birds.example/"),
+    )
+    assert ids(vault, question)[0] == expected
+
+
+def test_an_everyday_word_is_not_taken_for_a_typo(vault):
+    put(vault, note="better to rest")
+    assert ids(vault, "rent") == ids(vault, "letter") == []
+    assert ids(vault, "bettre") == ["note"]

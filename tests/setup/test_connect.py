@@ -193,3 +193,11 @@ def test_a_moved_settings_folder_is_followed(cli, home, monkeypatch):
 
 def test_an_unknown_client_is_wrong_usage(cli):
     assert "lm-studio" in cli("connect", "clippy", status=2)
+
+
+def test_replacing_another_entry_is_said(memex, home):
+    (home / ".cursor").mkdir()
+    other = {"command": "npx", "env": {"OMNICONTEXT_DATA_DIR": "/elsewhere"}, "disabled": True}
+    (home / ".cursor/mcp.json").write_text(json.dumps({"mcpServers": {"memex": other}}))
+    told = memex.json("connect", "cursor")["message"]
+    assert "replaces another entry" in told and "/elsewhere" in told and "switched off" in told

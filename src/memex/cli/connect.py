@@ -15,7 +15,9 @@ from memex.settings import find_data_dir
 
 def _check_client(name: str | None) -> str | None:
     if name is not None and name not in CLIENTS:
-        raise typer.BadParameter(f"use one of {', '.join(CLIENTS)}")
+        raise typer.BadParameter(
+            f"use one of {', '.join(CLIENTS)}; for a hosted assistant, `memex tunnel`"
+        )
     return name
 
 
@@ -25,11 +27,13 @@ def _backup_note(change: Change) -> str:
 
 def describe_connection(client: Client, change: Change) -> str:
     if not change.changed:
-        return f"{client.title} is already connected, in {change.file}."
+        return " ".join(
+            [f"{client.title} is already connected, in {change.file}.", *change.remarks]
+        )
     message = f"Added Memex to {change.file}. Restart {client.title} to use it."
     if change.removed:
         message += f" It replaces the TypeScript Memex's entry ({', '.join(change.removed)})."
-    return message + _backup_note(change)
+    return " ".join([message, *change.remarks]) + _backup_note(change)
 
 
 def _describe_removal(change: Change) -> str:

@@ -49,7 +49,7 @@ def _say_notes(span: TimeRange | None, gaps: Sequence[str]) -> None:
 def _say_nothing_found(message: str, settings: Settings) -> None:
     say(message)
     if not presence.find_daemon(settings.data_dir):
-        warn("Memex is not running, so nothing new is captured. `memex setup` starts it.")
+        warn("Memex is not running, so nothing new is captured. `memex run` starts it.")
 
 
 def search(

@@ -18,7 +18,8 @@ def _show(settings: Settings, url: str, as_json: bool) -> None:
         print_json({"ok": True, "url": url, "mcpUrl": f"{url}/mcp"})
     else:
         say("The tunnel is open at ", (url, "bold"))
-        say(f"For an assistant, add a connector with {url}/mcp and run `memex approve`.")
+        if not settings.public_url:
+            say(f"For an assistant, add a connector with {url}/mcp and run `memex approve`.")
         say("For a phone, run `memex phone`. Ctrl-C closes it; the next one has another address.")
     if settings.public_url:
         warn("OMNICONTEXT_PUBLIC_URL is set, so OAuth works only there. Keys work here too.")

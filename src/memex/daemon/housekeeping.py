@@ -8,6 +8,7 @@ from memex import clock
 from memex.daemon.supervisor import Supervisor
 from memex.desktop.processes import trim_heap
 from memex.ingest import forgetting, upkeep
+from memex.text.display import counted
 from memex.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ def keep_house(vault: Vault, supervisor: Supervisor) -> None:
         change, may_expire = database.change_stamp(), watch.is_trusted()
         if change != seen_change or abs(time.time() - expired_at) > _EXPIRY_SECONDS:
             if may_expire and (removal := forgetting.expire(database, vault.settings)).items:
-                log.info("expired %d items", removal.items)
+                log.info("expired %s", counted(removal.items, "item"))
             upkeep.do_chores(vault.gate, supervisor.advance)
             if database.erasure_owed():
                 database.finish_erasure()

@@ -1,16 +1,13 @@
 """The address that a phone is to use, and what may keep it from working."""
 
-import re
 from urllib.parse import urlsplit
 
 from memex.errors import InvalidInput, MemexError
 from memex.http.address import public_address
 from memex.http.guards import Hosts, is_loopback
-from memex.settings import Settings
+from memex.settings import Settings, base_address
 from memex.store import presence
 
-# The address for assistants is the one that people have at hand.
-_MCP_ENDING = re.compile(r"(?<!/)(/api)?/mcp$")
 _NO_ADDRESS = (
     "A phone needs a public address, and there is none. Run `memex tunnel` in another terminal "
     "and try again; or, if you have a lasting address, give it with --url or keep it with "
@@ -22,7 +19,7 @@ def phone_address(settings: Settings, given: str | None) -> str:
     if not (url := given or public_address(settings)):
         raise MemexError(_NO_ADDRESS)
     try:
-        parts = urlsplit(_MCP_ENDING.sub("", url.strip().rstrip("/")))
+        parts = urlsplit(base_address(url))
         is_plain = parts.hostname and not (parts.query or parts.fragment or parts.username)
     except ValueError:
         is_plain = False

@@ -11,6 +11,7 @@ from memex.errors import InvalidInput
 from memex.http import bodies
 from memex.http.calls import Parameter, read_arguments
 from memex.http.exchange import MB, too_large
+from memex.ingest.file_offers import NAMELESS
 from memex.ingest.scrub import storable
 from memex.text.decoding import decode_text
 from memex.text.display import one_line
@@ -78,7 +79,7 @@ def _file(name: str | None, kind: str, data: bytes) -> tuple[str, bytes]:
         raise InvalidInput("There is nothing to save: the file is empty.")
     is_telling = kind not in ("application/octet-stream", "text/plain")
     suffix = _suffix_by_content(data) or (is_telling and mimetypes.guess_extension(kind)) or ""
-    return name or f"upload{suffix}", data
+    return name or NAMELESS + suffix, data
 
 
 def _from_fields(given: Mapping[str, object]) -> Share:

@@ -12,6 +12,8 @@ from memex.privacy.files import secret_file_kind
 from memex.privacy.secrets import SecretFilter
 from memex.sources.files import origin_url
 
+# What an upload is called, before its extension, if it came without a name.
+NAMELESS = "upload"
 _HEAD_BYTES = 64 << 10
 # A larger file is known by its size and its two ends, since hashing a disk image takes minutes.
 _HASHED_BYTES = 256 << 20
@@ -84,7 +86,7 @@ def offer_bytes(
     data: bytes, name: str, item_type: ItemType, seen: Sighting, secrets: SecretFilter
 ) -> Offer:
     """An upload or a copied image. Its name is only ever a title, never a path."""
-    name = PureWindowsPath(name).name or "upload"
+    name = PureWindowsPath(name).name or NAMELESS
     _refuse_secret_file(name, data[:_HEAD_BYTES])
     record = _pending(item_type, name, hashlib.sha256(data).hexdigest(), len(data), seen)
     return Offer(record, job="upload", spool=[_redacted_if_text(data, secrets)])
@@ -95,3 +97,7 @@ def titled(offer: Offer, title: str | None) -> Offer:
     if title:
         offer.record.metadata["fileName"], offer.record.title = offer.record.title, title
     return offer
+
+
+def is_nameless(file: Record) -> bool:
+    return not file.file_path and Path(file.title or "").stem == NAMELESS

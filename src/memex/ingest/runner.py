@@ -11,6 +11,7 @@ from pathlib import Path
 from memex import clock
 from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
 from memex.ingest.exclusions import excluding_rule
+from memex.ingest.file_offers import is_nameless
 from memex.ingest.gate import Gate
 from memex.ingest.merge import has_been_read
 from memex.ingest.scrub import storable
@@ -57,6 +58,9 @@ def _with_text(item: Item, read: Extracted) -> Item:
     # A file goes by its name; the title inside it is still searched, through the summary.
     is_file = "sha256" in item.metadata
     summary = [read.title if is_file else None, read.summary]
+    if is_file and read.title and is_nameless(item):
+        named = item.metadata | {"fileName": item.title}
+        item = replace(item, title=read.title, metadata=named)
     own_name = read.metadata.get("fileName")
     return replace(
         item,

@@ -127,7 +127,7 @@ def listing(result: Listing, offset: int, limit: int) -> str:
 
 def page(item: Item, offset: int) -> str:
     """`item.content` is the part of its text that starts at `offset`."""
-    end = offset + len(item.content)
+    end = min(offset + len(item.content), item.length)
     lines = [_WARNING, "", _heading(item), _fenced([*_facts(item, 2000), "", item.content])]
     if offset or end < item.length:
         marks = [mark_at(item.marks, position) for position in (offset, end - 1)]

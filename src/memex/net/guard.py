@@ -3,8 +3,10 @@
 import socket
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from threading import Thread
+from urllib.parse import urlsplit
 
 from memex.errors import TryLater, Unreadable
 
@@ -41,20 +43,22 @@ class Guard:
 
     def __init__(self, allow_hosts: Iterable[str], resolver: Resolver) -> None:
         self._resolver = resolver
-        self._names: set[str] = set()
+        # Each with its port, or with None for any.
+        self._names: set[tuple[str, int | None]] = set()
         self._networks: list[IPv4Network | IPv6Network] = []
         for entry in allow_hosts:
             try:
                 self._networks.append(ip_network(entry.strip("[]"), strict=False))
             except ValueError:
-                self._names.add(_plain_name(entry))
+                self._names.add(_name_and_port(entry))
 
     def endpoints(self, host: str, port: int, seconds: float) -> list[Endpoint]:
         """Where `host` may be reached. Connect to these very addresses, never to the name."""
+        is_named = not self._names.isdisjoint((_plain_name(host), each) for each in (port, None))
         permitted = [
             (address, on_port)
             for address, on_port in self._resolve(host, port, seconds)
-            if _plain_name(host) in self._names or self._permits(ip_address(address))
+            if is_named or self._permits(ip_address(address))
         ]
         if not permitted:
             raise Unreadable(
@@ -87,6 +91,15 @@ class Guard:
             # macOS gives the same answer for both.
             raise TryLater("The site was not found: this computer is offline or the site is gone.")
         return found
+
+
+def _name_and_port(entry: str) -> tuple[str, int | None]:
+    """People also give `wiki:8080`, or a page's whole address."""
+    with suppress(ValueError):
+        parts = urlsplit(entry if "://" in entry else f"//{entry}")
+        if "://" in entry or not parts.path:
+            return _plain_name(parts.hostname or ""), parts.port
+    return _plain_name(entry), None
 
 
 def _plain_name(host: str) -> str:

@@ -47,6 +47,15 @@ def _common_words() -> WordList:
     return WordList(word for line in lines if not line.startswith("#") for word in line.split())
 
 
+@cache
+def _english_seed_words() -> WordList:
+    return WordList(read_seed_words("english"))
+
+
+def is_everyday_english(word: str) -> bool:
+    return is_common(word) or word in _english_seed_words()
+
+
 def is_common(word: str) -> bool:
     """Whether this is one of the most frequent words of prose or of programs."""
     word = word.lower()

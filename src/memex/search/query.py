@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memex.errors import TooLarge
 from memex.model import TimeRange
-from memex.search.hints import FRAMING_WORDS, KIND_OF_WORD
+from memex.search.hints import FRAMING_WORDS, KIND_OF_WORD, LISTING_WORDS
 from memex.text.languages import guess_languages, is_stop_word
 from memex.text.times import find_time_phrase
 from memex.text.words import Token, fold, lower, normalize, split_words, tokenize
@@ -23,7 +23,7 @@ _AROUND_A_WORD = "\"'`()[]{}<>,;:!?¿¡.“”‘’«»"
 # Joined by anything but a hyphen or an apostrophe between letters: a path, an address, a code.
 _TECHNICAL = re.compile(r"[\d_/\\@:=#+$<>(]|\w\.\w")
 _ABBREVIATION = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]")
-_IN_PIECES = re.compile(r"\b(?:[^\W\d_]{1,20}-[^\W\d_]{2,20}|\d{1,5}(?:[ -]\d{2,5}){2,5})\b")
+_IN_PIECES = re.compile(r"\b(?:[^\W\d_]{1,20}-[^\W\d_]{2,20}|\d{1,5}(?:[ -]\d{1,5}){2,5})\b")
 _UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
 _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
@@ -129,17 +129,22 @@ def read_query(text: str) -> Query:
         stretches = [(text[:start], False), (text[start:end], True), (text[end:], False)]
 
     words: list[QueryWord] = []
-    has_subject = False
+    subjects: list[str] = []
     for stretch, is_time in stretches:
         for token in tokenize(stretch):
             if token.unspaced:
                 words += _run_words(token)
-                has_subject = True
+                subjects.append(token.text)
                 continue
             word = _spaced_word(token, query, shouted=text.isupper())
-            has_subject |= word.weight == 1 and not is_time
+            if word.weight == 1 and not is_time:
+                subjects.append(fold(word.text))
             words.append(word._replace(weight=min(word.weight, _HINT_WEIGHT)) if is_time else word)
-    query.is_only_hints = not has_subject and bool(query.span or (query.kinds and len(words) > 1))
+    if all(word in LISTING_WORDS for word in subjects):
+        kinds = query.kinds.union(filter(None, map(LISTING_WORDS.get, subjects)))
+        if query.span or (kinds and len(words) > 1 and len(subjects) < len(words)):
+            query.is_only_hints, query.kinds = True, kinds
+    has_subject = bool(subjects) and not query.is_only_hints
     if not any(word.leads for word in words):
         words = [word._replace(weight=1.0, leads=True) for word in words]
     elif has_subject and query.languages and (query.kinds or query.span):

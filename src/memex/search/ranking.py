@@ -1,6 +1,6 @@
 """From a query to items in order."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -201,7 +201,10 @@ class Ranker:
         kinds: list[str | None] = [where.kind] if where.kind else [*sorted(self._query.kinds)]
         hinted = [where._replace(kind=kind, span=span) for kind in kinds or [None]]
         keys = [key for one in hinted for key in listing.newest(self._sql, one, wanted)]
-        return [Match(key, 1 / rank) for rank, key in enumerate(dict.fromkeys(keys), 1)]
+        # "The spreadsheet that I downloaded" is both, and comes before what is only one.
+        answered = Counter(key for one in hinted for key in listing.matching(self._sql, keys, one))
+        best_first = sorted(dict.fromkeys(keys), key=lambda key: -answered[key])
+        return [Match(key, 1 / rank) for rank, key in enumerate(best_first, 1)]
 
 
 def _is_the_point(phrase: Phrase, query: Query) -> bool:

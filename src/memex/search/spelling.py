@@ -2,6 +2,7 @@
 
 import apsw
 
+from memex.privacy.wordlists import is_everyday_english
 from memex.store import postings, vocabulary
 from memex.store.vocabulary import Word
 
@@ -51,4 +52,7 @@ def correct(sql: apsw.Connection, folded: str) -> str | None:
         return word.folded[0] == folded[0], uses
 
     near = [word for word in near if word.folded.isalpha() and len(word.folded) >= _MIN_CHARS]
-    return max(near[:20], key=likelihood).text if near else None
+    # A small vault lacks many everyday words, and "rent" is no slip for "rest".
+    if not near or is_everyday_english(folded):
+        return None
+    return max(near[:20], key=likelihood).text

@@ -175,6 +175,8 @@ class Reading(View):
         self.grant.require("read")
         self._note("status", [])
         answer = status.status(self.gate, self.grant.filter(), whole=self.grant.is_unlimited)
+        if self.grant.types or self.grant.days:
+            answer["limits"] = {"types": list(self.grant.types), "days": self.grant.days}
         with self.database.read() as sql:
             by_meaning = meaning.gaps(sql, self.settings.data_dir)
         answer["gaps"] += by_meaning

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memex import clock
 from memex.model import Json
-from memex.text.display import one_line
+from memex.text.display import counted, one_line
 from memex.text.times import parse_instant
 
 RESTART = "`memex service install` restarts the service; otherwise `memex stop`, then `memex run`."
@@ -42,6 +42,9 @@ def _source(source: Json) -> str:
 def status_lines(status: Json) -> Iterator[str]:
     by_type = _counts(status["byType"])
     yield f"Items: {status['total']:,}" + (f" ({by_type})" if by_type else "")
+    if limits := status.get("limits"):
+        days = f" from the last {counted(limits['days'], 'day')}" if limits["days"] else ""
+        yield f"This client sees only {' and '.join(limits['types']) or 'items'}{days}."
     if "dataDir" in status:
         yield f"Vault: {status['dataDir']}, {status['bytes'] / 1e6:,.1f} MB"
     yield from _daemon(status["daemon"])

@@ -71,7 +71,8 @@ class Report:
         }
         done = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
         if self.state == "ok":
-            return f"{self.source}: {done or 'nothing new'}."
+            rest = " `memex sync files --all` takes those." if self.left else ""
+            return f"{self.source}: {done or 'nothing new'}.{rest}"
         return f"{self.source}: {self.state}. {self.message}" + (f" ({done})" if done else "")
 
 

@@ -32,6 +32,9 @@ def _check_settings(settings: Settings) -> Iterator[Finding]:
         yield Finding("Settings", "warning", message, "`memex config` lists the right names.")
     else:
         yield Finding("Settings", "ok", "Valid.")
+    if bool(settings.tunnel_token) != settings.allow_remote:
+        message = "Only one of CLOUDFLARE_TUNNEL_TOKEN and API_ALLOW_REMOTE is set, so none runs."
+        yield Finding("Tunnel", "warning", message, "Set both, or neither.")
 
 
 def _findings() -> Iterator[Finding]:

@@ -8,7 +8,7 @@ const SHORTCUTS = [
   [["↑", "k"], "Previous item"],
   [["Enter"], "Open the item"],
   [["x"], "Select the item"],
-  [["Delete"], "Forget the selection, or the item"],
+  [["Delete"], "Forget the selection, or the row"],
   [["Esc"], "Close, or select nothing"],
   [["1", "2", "3", "4"], "Switch view"],
 ];
