@@ -278,6 +278,19 @@ def test_a_damaged_vault_is_named_as_such_and_left_as_it_is(closed):
         assert path.read_bytes() == damaged
 
 
+def test_a_changed_value_that_sqlite_cannot_see_is_damage_too(closed):
+    settings, path = closed
+    with closing(apsw.Connection(str(path))) as sql:
+        sql.execute("UPDATE items SET type = 'nxte'")
+    with Vault.open(settings) as vault, pytest.raises(VaultError, match="damaged"):
+        vault.search("heron")
+
+
+def test_a_bug_is_not_blamed_on_a_sound_vault(closed):
+    with Vault.open(closed[0]) as vault, pytest.raises(KeyError), vault.database.read():
+        raise KeyError
+
+
 def test_a_garbled_schema_is_damage_too(closed):
     settings, path = closed
     path.write_bytes(path.read_bytes().replace(b"file_path TEXT", b"file_pbth TEXT"))

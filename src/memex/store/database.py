@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from memex.store import meta, opening
 from memex.store.assets import Assets, has_released
 from memex.store.failures import STORAGE_ERRORS, comes_from_damage, explain
 from memex.store.index import IndexWriter
+from memex.store.integrity import UntouchedDatabase, rows_disagree
 from memex.store.migrations import MIGRATIONS, migrate, schema_version
+from memex.store.opening import FILE_NAME as FILE_NAME
 from memex.store.opening import Patience
 from memex.store.vocabulary import Encoder
 
-FILE_NAME = "memex.db"
 LOCK_WAIT_SECONDS = 15.0
 # Waiting for readers holds up every writer, so it is brief and tried again later.
 _READER_WAIT_SECONDS = 0.3
@@ -32,6 +34,11 @@ _KEPT_PAGES, _UNWRITTEN_PAGES = 1000, 6000
 # A burst of saves changes the same pages, and each checkpoint writes a page only once.
 _CHECKPOINT_PAGES = 3500
 _SPARE_READERS = 4
+# How a garbled row fails in the code that reads it.
+_LIKE_A_BUG = (
+    *(apsw.SQLError, TypeError, LookupError, ValueError),
+    *(AttributeError, AssertionError, ArithmeticError),
+)
 _ERASURE_OWED = "erasure_owed"
 
 
@@ -102,14 +109,19 @@ class Database:
         hasher.update(name.encode("utf-8", "surrogatepass"))
         return hasher.digest()
 
+    @cached_property
+    def _rows_disagree(self) -> bool:
+        """It reads the whole vault, so it is asked once."""
+        return rows_disagree(UntouchedDatabase(self.path.parent))
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except STORAGE_ERRORS as error:
             raise explain(error, self.path) from error
-        except (apsw.SQLError, TypeError, LookupError) as error:
-            if comes_from_damage(error, self.path):
+        except _LIKE_A_BUG as error:
+            if comes_from_damage(error, self.path) or self._rows_disagree:
                 raise explain(apsw.CorruptError(), self.path) from error
             raise
 

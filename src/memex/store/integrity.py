@@ -18,14 +18,15 @@ from memex.errors import VaultError
 from memex.model import Sighting
 from memex.store import meta
 from memex.store.assets import MAX_PICTURES, Assets
-from memex.store.database import FILE_NAME
 from memex.store.failures import STORAGE_ERRORS, explain
 from memex.store.index import PASSAGE_COUNT, TERM_COUNT
 from memex.store.migrations import schema_version
+from memex.store.opening import FILE_NAME
 from memex.store.terms import FIELD_BREAK, NUMBER_BITS, facets_of, posting
 
 _PRIME = 2**31 - 1
 _COMMIT_SECONDS = 0.5
+_GARBLED = (apsw.Error, ValueError, TypeError, AttributeError, OverflowError)
 _ITS_PASSAGES = f"""passages WHERE passages.id >= key << {NUMBER_BITS}
                     AND passages.id < (key + 1) << {NUMBER_BITS}"""
 _NO_ITEM = "NOT IN (SELECT key FROM items)"
@@ -175,6 +176,17 @@ _CHECKS: tuple[Callable[[apsw.Connection], Iterator[str]], ...] = (
 )
 
 
+def rows_disagree(database: Readable) -> bool:
+    """SQLite keeps no checksums, so a changed byte in a value shows only against other rows."""
+    try:
+        with database.read() as sql:
+            return any(any(check(sql)) for check in _CHECKS)
+    except VaultError:
+        return False
+    except _GARBLED:
+        return True
+
+
 def problems(database: Readable) -> list[str]:
     """What is wrong with the vault; nothing if it is sound."""
     found: list[str] = []
@@ -189,6 +201,6 @@ def problems(database: Readable) -> list[str]:
         found += _picture_problems(database)
     except VaultError as error:
         found.append(str(error))
-    except (apsw.Error, ValueError, TypeError, AttributeError, OverflowError) as error:
+    except _GARBLED as error:
         found.append(f"A table or a value is not what it should be ({type(error).__name__}).")
     return found

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import apsw
 
+FILE_NAME = "memex.db"
+
 
 class Patience:
     """A busy handler that polls often, so that a save slips in between an import's batches."""
