@@ -1,5 +1,6 @@
 import io
 import os
+import random
 import shutil
 import time
 
@@ -61,6 +62,35 @@ def test_editing_one_of_two_copies_loses_neither_text(vault, downloads, sync):
     sync()
     assert [item.file_path for item in found(vault, "filled")] == [str(first)]
     assert [item.file_path for item in found(vault, "template")] == [str(second)]
+
+
+def test_a_file_that_gives_its_name_to_another_keeps_its_item(vault, downloads, sync):
+    (path := downloads / "plan.txt").write_text("badger")
+    sync()
+    (first,) = everything(vault)
+    old = path.rename(downloads / "plan-old.txt")
+    path.write_text("stoats")
+    sync()
+    held = {item.content: (item.id == first.id, item.file_path) for item in everything(vault)}
+    assert held == {"badger": (True, str(old)), "stoats": (False, str(path))}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_however_files_are_shuffled_each_is_found_where_it_is(vault, downloads, sync, seed):
+    rng, paths = random.Random(seed), [downloads / f"{name}.txt" for name in "abcd"]
+    for number in range(60):
+        source, target = rng.sample(paths, 2)
+        if not source.exists() or rng.random() < 0.3:
+            source.write_text(f"word{number:03}")
+            # A clock's tick can outlast several of these steps.
+            os.utime(source, (number + 1e9, number + 1e9))
+        else:
+            rng.choice([os.replace, shutil.copy2, lambda path, _: path.unlink()])(source, target)
+        if rng.random() < 0.3:
+            sync()
+            texts = {str(path): path.read_text() for path in paths if path.exists()}
+            held = {item.content: item.file_path for item in everything(vault)}
+            assert all(texts.get(held.get(text)) == text for text in texts.values()), number
 
 
 def test_a_forgotten_file_is_untouched_and_stays_out_until_it_is_added(vault, downloads, sync):

@@ -34,6 +34,10 @@ def text_name(text: str) -> str:
     return f"text:{text.strip()}"
 
 
+def file_name(sha256: str) -> str:
+    return f"file:{sha256}"
+
+
 def path_name(path: str) -> str:
     return f"path:{path}"
 
@@ -77,7 +81,7 @@ def identify(record: Record) -> Identity:
         return Identity(title_name(record.title))
     place = path_name(record.file_path) if _is_telling(record.file_path) else None
     if "sha256" in metadata:
-        return Identity(f"file:{metadata['sha256']}", place)
+        return Identity(file_name(metadata["sha256"]), place)
     if (
         not record.file_path
         and record.content.strip()

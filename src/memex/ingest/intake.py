@@ -187,7 +187,7 @@ class Intake:
                 return Outcome("forgotten")
             if seen != record.seen:
                 record.seen, record.created_at = seen, min(sighting.at for sighting in seen)
-        merged = merge(old, record, self._arrival)
+        merged = merge(old, record, self._arrival, moved=cleared.offer.moved)
         item = replace(merged.item, created_at=min(old.created_at, record.created_at or 0))
         aliases = item.metadata.get("aliases", [])
         offered = [record.id, *record.metadata.get("aliases", ())]

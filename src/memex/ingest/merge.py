@@ -88,7 +88,7 @@ def _merge_page(item: Item, record: Record, arrival: Arrival) -> Merged:
     return Merged(item, record.seen, read_again=again)
 
 
-def _merge_file(item: Item, record: Record, arrival: Arrival) -> Merged:
+def _merge_file(item: Item, record: Record, arrival: Arrival, moved: bool) -> Merged:
     if item.metadata.get("sha256") != record.metadata["sha256"]:
         if arrival is Arrival.IMPORTED:
             newer = _is_newer(record, item)
@@ -108,19 +108,19 @@ def _merge_file(item: Item, record: Record, arrival: Arrival) -> Merged:
         if not item.file_path:
             # A copied picture, now also a file: it is no passing clip any more.
             item = replace(item, type=record.type, file_path=record.file_path, title=record.title)
-        elif record.file_path != item.file_path and not Path(item.file_path).exists():
+        elif record.file_path != item.file_path and (moved or not Path(item.file_path).exists()):
             renamed = replace(item, file_path=record.file_path, title=record.title)
             seen = record.seen if arrival is Arrival.ASKED else []
             return Merged(renamed, seen, read_again=again or item.status == "pending")
     return Merged(replace(item, forced=item.forced or record.forced), record.seen, read_again=again)
 
 
-def merge(item: Item, record: Record, arrival: Arrival) -> Merged:
+def merge(item: Item, record: Record, arrival: Arrival, *, moved: bool = False) -> Merged:
     """`item` comes with its whole text and its newest sighting, and is not changed."""
     if is_page(item) and is_page(record):
         return _merge_page(item, record, arrival)
     if "sha256" in record.metadata:
-        return _merge_file(item, record, arrival)
+        return _merge_file(item, record, arrival, moved)
     if "noteId" in record.metadata and arrival is Arrival.SYNCED:
         return Merged(_taking(item, record), record.seen, replaced=True)
     if item.content.strip() == record.content.strip():

@@ -32,6 +32,8 @@ class Offer:
     pictures: Sequence[Picture] = ()
     # When it reached this machine, if that is later than its sighting says.
     arrived_at: int | None = None
+    # The file's bytes are those of an item whose own path no longer has them.
+    moved: bool = False
 
 
 Verdict = Literal["added", "updated", "seen", "known", "secret", "excluded", "paused", "forgotten"]

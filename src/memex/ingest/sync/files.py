@@ -2,22 +2,22 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from memex import clock
 from memex.advance import Advance
 from memex.errors import HoldsSecrets, SourceError, SourceUnavailable
-from memex.ingest.file_offers import hash_of, offer_file
+from memex.ingest.file_offers import offer_file
 from memex.ingest.gate import Gate
 from memex.ingest.identity import path_name
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Report, reporting
+from memex.ingest.sync.whereabouts import mark_moves, outlives_its_original
 from memex.model import Sighting, Via
 from memex.sources.files import Folder, FoundFile, Listing, scan
 from memex.sources.files.listing import size_in
-from memex.store import items, meta, names, progress
+from memex.store import meta, names, progress
 from memex.store.database import Write
 from memex.store.jobs import BACKLOG
 from memex.store.progress import Cursor
@@ -78,7 +78,10 @@ class _Pass:
             self._begin(old[len(taken) :])
         # Oldest first, since the queue starts from its newest job.
         work = [(file, False) for file in taken[::-1]] + [(file, True) for file in new[::-1]]
-        work += [(file, True) for file in self._copies_of(new, present)]
+        work += [
+            (file, True)
+            for file in self._copies_left([*map(self._digest, new), *vanished], present)
+        ]
         fresh = new[:_FRESH_FILES]
         unreadable = 0
         for start in range(0, len(work), _BATCH_FILES):
@@ -95,22 +98,19 @@ class _Pass:
                 f"{unreadable} of its files cannot be opened: check their permissions."
             )
 
-    def _copies_of(
-        self, changed: Sequence[FoundFile], present: dict[bytes, FoundFile]
+    def _copies_left(
+        self, changed: Iterable[bytes], present: dict[bytes, FoundFile]
     ) -> list[FoundFile]:
-        """Files that were one item with a file that is now edited, and so need their own."""
-        edited = [digest for digest in map(self._digest, changed) if digest in self._known]
-        with self._gate.database.read() as sql:
-            keys = filter(None, (names.look_up(sql, digest).item for digest in edited))
-            stored = [items.load(sql, key, chars=0, seen=0) for key in keys]
-        hashes = {item.metadata.get("sha256") for item in stored if item}
-        sizes = {size_in(self._known[digest].removeprefix(_PASSED_OVER)) for digest in edited}
-        copies = []
-        for digest, file in present.items():
-            if file.size in sizes and self._known.get(digest) == file.stamp:
-                with suppress(OSError), file.path.open("rb") as stream:
-                    copies += [file] if hash_of(stream) in hashes else []
-        return copies
+        """Files that were one item with a file that has changed, and so must be offered again."""
+        stamps = filter(None, map(self._known.get, changed))
+        sizes = {size_in(stamp.removeprefix(_PASSED_OVER)) for stamp in stamps}
+        return [
+            file
+            for digest, file in present.items()
+            if file.size in sizes
+            and self._known.get(digest) == file.stamp
+            and outlives_its_original(self._gate.database, file.path)
+        ]
 
     def _begin(self, passed_over: Sequence[FoundFile]) -> None:
         with self._gate.database.write() as tx:
@@ -149,6 +149,7 @@ class _Pass:
             meta.count(tx.sql, refused)
 
         if versions:
+            mark_moves(self._gate.database, offers)
             outcomes = self._gate.admit(offers, Arrival.SYNCED, restore=self._restore, also=also)
             self._report.count(outcomes)
             self._report.skipped += refused.total()
