@@ -51,8 +51,6 @@ class Query:
     words: list[QueryWord] = field(default_factory=list)
     # Quoted text and technical strings: an item that has one exactly ranks first.
     phrases: list[Phrase] = field(default_factory=list)
-    # What was typed in pieces, as one word: "wi-fi" as "wifi", "912 345 678" as "912345678".
-    joined: list[str] = field(default_factory=list)
     # Every word in order, stop words too.
     sequence: list[str] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
@@ -60,6 +58,8 @@ class Query:
     span: TimeRange | None = None
     # It has only hints, as in "what did I copy yesterday?".
     is_only_hints: bool = False
+    # What was typed in pieces, as one word: "wi-fi" as "wifi", "912 345 678" as "912345678".
+    joined: list[str] = field(default_factory=list)
 
 
 def _stop_characters(characters: list[str]) -> list[bool]:

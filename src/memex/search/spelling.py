@@ -2,7 +2,6 @@
 
 import apsw
 
-from memex.privacy.wordlists import is_everyday_english
 from memex.store import postings, vocabulary
 from memex.store.vocabulary import Word
 
@@ -39,6 +38,13 @@ def _two_slips_away(sql: apsw.Connection, word: str) -> list[Word]:
     return [other for other in others if OSA.distance(word, other.folded, score_cutoff=2) <= 2]
 
 
+def _is_everyday(word: str) -> bool:
+    """A small vault lacks many everyday words, and "rent" is no slip for "rest"."""
+    from memex.privacy.wordlists import is_everyday_english
+
+    return is_everyday_english(word)
+
+
 def correct(sql: apsw.Connection, folded: str) -> str | None:
     """Numbers and codes are never corrected: the one next to them is another thing altogether."""
     if not (_MIN_CHARS <= len(folded) <= _MAX_CHARS and folded.isalpha()):
@@ -52,7 +58,6 @@ def correct(sql: apsw.Connection, folded: str) -> str | None:
         return word.folded[0] == folded[0], uses
 
     near = [word for word in near if word.folded.isalpha() and len(word.folded) >= _MIN_CHARS]
-    # A small vault lacks many everyday words, and "rent" is no slip for "rest".
-    if not near or is_everyday_english(folded):
+    if not near or _is_everyday(folded):
         return None
     return max(near[:20], key=likelihood).text
