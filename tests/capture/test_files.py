@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 
 from memex.errors import NotFound
+from memex.ingest import forgetting
+from memex.ingest.forgetting import Doomed
 from memex.ingest.sync import files
 from memex.ingest.sync.sources import SyncRequest
 from tests.support.documents import LINE_PITCH, MARGIN, pdf_bytes, text_image
@@ -91,6 +93,35 @@ def test_however_files_are_shuffled_each_is_found_where_it_is(vault, downloads, 
             texts = {str(path): path.read_text() for path in paths if path.exists()}
             held = {item.content: item.file_path for item in everything(vault)}
             assert all(texts.get(held.get(text)) == text for text in texts.values()), number
+
+
+def test_an_edit_keeps_its_item_beside_a_copy_that_is_kept_out(vault, downloads, sync):
+    (path := downloads / "a.txt").write_text("zanzibarite")
+    vault.owner.add_rule("path", str(downloads / "b.txt"))
+    sync()
+    (first,) = everything(vault)
+    shutil.copy(path, downloads / "b.txt")
+    sync()
+    path.write_text("second draft")
+    sync()
+    assert [(item.id, item.content) for item in everything(vault)] == [(first.id, "second draft")]
+    assert not traces(vault, "zanzibarite")
+
+
+def test_a_title_outlasts_a_rename_and_an_edit_but_not_its_share(vault, downloads, sync):
+    (path := downloads / "a.txt").write_text("twelve months")
+    os.utime(path, (1e9, 1e9))
+    sync()
+    vault.owner.save_file(path, title="Zanzibarite")
+    path = path.rename(downloads / "b.txt")
+    sync()
+    path.write_text("thirteen months")
+    sync()
+    (item,) = everything(vault)
+    assert (item.title, item.metadata["fileName"]) == ("Zanzibarite", "b.txt")
+    shared = [seen for seen in item.seen if seen.via == "shared"]
+    forgetting.remove(vault.database, Doomed({item.key: shared}))
+    assert vault.get(item.id).title == "b.txt" and not traces(vault, "zanzibarite")
 
 
 def test_a_forgotten_file_is_untouched_and_stays_out_until_it_is_added(vault, downloads, sync):

@@ -37,7 +37,8 @@ def test_a_request_ends_with_too_many_wrong_codes_a_denial_or_time(
     assert approvals.offer_codes(vault, READ_ONLY) == list_connections(vault) == []
 
 
-def test_a_bad_request_is_never_redirected(vault, assistant):
+def test_a_bad_request_is_never_redirected(http, vault, assistant):
+    http.headers["Accept"] = "text/html"
     for change in (
         {"code_challenge": None},
         {"code_challenge": "short"},

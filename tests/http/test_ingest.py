@@ -147,6 +147,8 @@ def test_no_text_is_dropped_in_silence(api):
         post(api, "text=oars&text=sails", FORM),
     ):
         assert saved(api, reply)["content"] == "oars\nsails"
+    page = api.post("/ingest", json={"content": "https://example.org/a", "text": "Its text."})
+    assert saved(api, page)["type"] == "download" and "left out: text." in page.json()["message"]
     assert "left out: Jerry." in post(api, "content=Tom & Jerry", FORM).json()["message"]
 
 

@@ -14,6 +14,8 @@ FORMS = {
     "catalan": ("cançons populars", "cançó"),
     "czech": ("knihovnami města", "knihovnou"),
     "danish": ("hestene løber", "hestens"),
+    "a short spanish stem": ("el mes que viene", "meses"),
+    "a short german stem": ("ein Tag am Meer", "Tage"),
     "dutch": ("boeken lezen", "boekje"),
     "english": ("studying abroad", "studies"),
     "esperanto": ("belajn fenestrojn", "fenestroj"),
@@ -103,9 +105,9 @@ def test_one_shared_character_is_no_match(vault):
     assert ids(vault, "東京") == []
 
 
-@pytest.mark.parametrize("name", ["Pereira", "Obama", "Andes"])
+@pytest.mark.parametrize("name", ["Pereira", "Obama", "Andes", "heron"])
 def test_a_name_is_no_relative_of_a_little_word(vault, name):
-    put(vault, little="per annum, ob wohl, salt and pepper")
+    put(vault, little="per annum, ob wohl, salt and her pepper")
     assert ids(vault, name) == []
 
 

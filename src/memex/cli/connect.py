@@ -27,13 +27,17 @@ def _backup_note(change: Change) -> str:
 
 def describe_connection(client: Client, change: Change) -> str:
     if not change.changed:
-        return " ".join(
-            [f"{client.title} is already connected, in {change.file}.", *change.remarks]
-        )
+        return f"{client.title} is already connected, in {change.file}."
     message = f"Added Memex to {change.file}. Restart {client.title} to use it."
     if change.removed:
         message += f" It replaces the TypeScript Memex's entry ({', '.join(change.removed)})."
-    return " ".join([message, *change.remarks]) + _backup_note(change)
+    return message + _backup_note(change)
+
+
+def connect_and_describe(client: Client, data_dir: Path) -> tuple[Change, str]:
+    remarks = list(assistants.remarks(client, data_dir))
+    change = assistants.connect(client, data_dir)
+    return change, " ".join([describe_connection(client, change), *remarks])
 
 
 def _describe_removal(change: Change) -> str:
@@ -78,15 +82,16 @@ def connect(
         _list_clients(find_data_dir(), as_json)
         return
     client = CLIENTS[name]
-    change = (
-        assistants.disconnect(client) if remove else assistants.connect(client, find_data_dir())
-    )
+    if remove:
+        message = _describe_removal(change := assistants.disconnect(client))
+    else:
+        change, message = connect_and_describe(client, find_data_dir())
     reply = {
         "ok": True,
         "client": name,
         "file": str(change.file),
         "changed": change.changed,
         "backup": str(change.backup) if change.backup else None,
-        "message": _describe_removal(change) if remove else describe_connection(client, change),
+        "message": message,
     }
     conclude(reply, as_json)

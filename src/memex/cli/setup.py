@@ -11,10 +11,9 @@ from typing import Annotated, NamedTuple
 import typer
 
 from memex.cli.common import Yes, open_vault
-from memex.cli.connect import describe_connection
+from memex.cli.connect import connect_and_describe
 from memex.cli.output import ask, progress, say, warn
 from memex.cli.service import RUN_IT_YOURSELF
-from memex.desktop import assistants
 from memex.desktop.assistants import CLIENTS, Client
 from memex.desktop.services import NoServiceManager, control, find_service, original
 from memex.desktop.services.launchd import LaunchAgent
@@ -204,7 +203,7 @@ def _carry_out(plan: _Plan, settings: Settings) -> None:
     _save_switches(plan)
     for client in plan.clients:
         with plan.step():
-            say(describe_connection(client, assistants.connect(client, settings.data_dir)))
+            say(connect_and_describe(client, settings.data_dir)[1])
     with open_vault() as vault:
         _start(plan, vault.settings)
         _first_sync(vault)

@@ -40,7 +40,10 @@ def _await_address(running: cloudflared.Tunnel) -> str:
 def hold_open(settings: Settings, on_open: Callable[[str], None]) -> NoReturn:
     """Until an exception ends it. `on_open` is told the address."""
     if earlier := presence.tunnel_address(settings.data_dir):
-        raise MemexError(f"A tunnel is open already, at {earlier}. Ctrl-C there closes it.")
+        raise MemexError(
+            f"A tunnel is open already, at {earlier}. Ctrl-C there closes it. If it has crashed, "
+            f"delete {settings.data_dir / presence.TUNNEL_FILE}."
+        )
     program = cloudflared.find_program(settings.cloudflared)
     if not (port := presence.daemon_fact(settings.data_dir, "port") or settings.port):
         raise MemexError("Memex is not running, so its port is not known. Start `memex run`.")

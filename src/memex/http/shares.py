@@ -13,6 +13,7 @@ from memex.http.calls import Parameter, read_arguments
 from memex.http.exchange import MB, too_large
 from memex.ingest.file_offers import NAMELESS
 from memex.ingest.scrub import storable
+from memex.links.urls import split_link
 from memex.text.decoding import decode_text
 from memex.text.display import one_line
 
@@ -82,13 +83,20 @@ def _file(name: str | None, kind: str, data: bytes) -> tuple[str, bytes]:
     return name or NAMELESS + suffix, data
 
 
+def _with(text: str, more: str) -> str:
+    return text if more in text else f"{text}\n{more}".strip()
+
+
 def _from_fields(given: Mapping[str, object]) -> Share:
     fields = read_arguments(FIELDS, given)
-    text = ""
-    for part in ((fields[name] or "").strip() for name in _TEXT_FIELDS):
-        text = text if part in text else f"{text}\n{part}".strip()
+    content, text, urls = ((fields[name] or "").strip() for name in _TEXT_FIELDS)
+    *earlier_urls, url = urls.split("\n")
     unread = [one_line(storable(name), 40) for name in given if name not in fields]
-    return Share(text, fields["title"], unread=unread[:_UNREAD_NAMED])
+    unread += ["an earlier url"] if earlier_urls else []
+    first, whole = _with(content or text, url), _with(_with(content, text), url)
+    if split_link(first) and not split_link(whole):  # A link must stay one, or it is never read.
+        whole, unread = first, ["text", *unread]
+    return Share(whole, fields["title"], unread=unread[:_UNREAD_NAMED])
 
 
 def _from_parts(parts: list[bodies.Part]) -> Share:

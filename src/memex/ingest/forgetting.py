@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 from memex import clock
@@ -116,6 +117,13 @@ def _drop_words(tx: Write, page: Item) -> None:
     items.update(tx, page)
 
 
+def _drop_title(tx: Write, file: Item) -> None:
+    """It was given with the share."""
+    file.title = PurePath(file.file_path).name if file.file_path else None
+    del file.metadata["fileName"]
+    items.update(tx, file)
+
+
 def _is_shared(seen: Iterable[Sighting]) -> bool:
     return any(sighting.via == "shared" for sighting in seen)
 
@@ -128,11 +136,14 @@ def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -
     if any(sighting.at == item.created_at for sighting in seen):
         item.created_at = left[-1].at
         items.update_state(tx, item)
+    is_unshared = _is_shared(seen) and not _is_shared(left)
+    if is_unshared and item.metadata.keys() >= {"sha256", "fileName"}:
+        _drop_title(tx, items.load(tx.sql, item.key, seen=0) or item)
     if item.type != "download" or not is_page(item):
         return
     if all(sighting.via == "visited" for sighting in left):
         _keep_as_visit(tx, item)
-    elif "words" in item.metadata and _is_shared(seen) and not _is_shared(left):
+    elif "words" in item.metadata and is_unshared:
         _drop_words(tx, items.load(tx.sql, item.key, seen=0) or item)
 
 

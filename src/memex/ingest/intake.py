@@ -221,6 +221,8 @@ class Intake:
         stale = [self._digest(name) for name in before if name and name not in after]
         sql = self._tx.sql
         names.drop(sql, [d for d in stale if names.look_up(sql, d) == names.Entry(item.key)])
+        if after.place and item.file_path != old.file_path and self._arrival is Arrival.SYNCED:
+            names.give(sql, item.key, [self._digest(after.place)])  # It may have replaced a file.
         name = after.name or identify(cleared.record).name
         self._give_names(
             item.key,

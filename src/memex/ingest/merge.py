@@ -88,6 +88,17 @@ def _merge_page(item: Item, record: Record, arrival: Arrival) -> Merged:
     return Merged(item, record.seen, read_again=again)
 
 
+def _called(item: Item, old: Item, file: Record) -> Item:
+    """By the file's name. Where there is a title, that stays, and the name is kept beside it."""
+    if "fileName" in file.metadata:
+        title, name = file.title, file.metadata["fileName"]
+    elif "fileName" in old.metadata:
+        title, name = old.title, file.title
+    else:
+        return replace(item, title=file.title)
+    return replace(item, title=title, metadata=item.metadata | {"fileName": name})
+
+
 def _merge_file(item: Item, record: Record, arrival: Arrival, moved: bool) -> Merged:
     if item.metadata.get("sha256") != record.metadata["sha256"]:
         if arrival is Arrival.IMPORTED:
@@ -100,16 +111,18 @@ def _merge_file(item: Item, record: Record, arrival: Arrival, moved: bool) -> Me
         edited = replace(
             _taking(item, record), content=item.content, marks=item.marks, subtype=item.subtype
         )
-        return Merged(edited, seen, replaced=True, read_again=True)
+        return Merged(_called(edited, item, record), seen, replaced=True, read_again=True)
     again = item.status == "failed" or (record.forced and not item.forced)
-    if arrival is Arrival.ASKED and (name := record.metadata.get("fileName")):
-        item = replace(item, title=record.title, metadata=item.metadata | {"fileName": name})
+    if arrival is Arrival.ASKED and "fileName" in record.metadata:
+        item = _called(item, item, record)
     if record.file_path and arrival is not Arrival.IMPORTED:
         if not item.file_path:
             # A copied picture, now also a file: it is no passing clip any more.
-            item = replace(item, type=record.type, file_path=record.file_path, title=record.title)
+            item = _called(
+                replace(item, type=record.type, file_path=record.file_path), item, record
+            )
         elif record.file_path != item.file_path and (moved or not Path(item.file_path).exists()):
-            renamed = replace(item, file_path=record.file_path, title=record.title)
+            renamed = _called(replace(item, file_path=record.file_path), item, record)
             seen = record.seen if arrival is Arrival.ASKED else []
             return Merged(renamed, seen, read_again=again or item.status == "pending")
     return Merged(replace(item, forced=item.forced or record.forced), record.seen, read_again=again)

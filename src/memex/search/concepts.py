@@ -11,10 +11,10 @@ import apsw
 
 from memex.search.pieces import written_apart
 from memex.search.query import Query, QueryWord
-from memex.search.spelling import correct
+from memex.search.spelling import correct, is_everyday
 from memex.store import vocabulary
 from memex.store.vocabulary import Word
-from memex.text.languages import beginnings, stem_all, stemmers_for
+from memex.text.languages import beginnings, is_stop_word, stem_all, stemmers_for
 from memex.text.words import fold
 
 _SCANNED_WORDS = 400
@@ -22,8 +22,7 @@ _MAX_FAMILY = 24
 _MAX_LOOSE = 12
 _MIN_PREFIX = 3
 _MIN_COMPOUND_PART = 4
-# Some language's stemmer cuts any name down to a little word: "Pereira" to "per".
-_SURE_STEM = 4
+_SURE_STEM, _USUAL_ENDING = 4, 2
 _CORRECTION_WEIGHT = 0.7
 
 
@@ -52,6 +51,14 @@ def _shared_start(first: str, second: str) -> str:
     )
 
 
+def _is_far_fetched(typed: str, stem: str, other: Word, language: str) -> bool:
+    """Some language's stemmer cuts any name down to a little word: "Pereira" to "per"."""
+    if len(stem) >= _SURE_STEM or other.folded.startswith(typed[:_SURE_STEM]):
+        return False
+    is_cut_short = len(stem) < 3 or len(typed) - len(stem) > _USUAL_ENDING
+    return is_cut_short or is_stop_word(other.text, ("english", language))
+
+
 class _Finder:
     def __init__(self, sql: apsw.Connection, query: Query) -> None:
         self._sql = sql
@@ -66,8 +73,9 @@ class _Finder:
             self._scans[start, longest] = words
         return self._scans[start, longest]
 
-    def _relatives(self, language: str, spellings: list[str], least: int = 0) -> Iterator[Word]:
-        """With a stem of under `least` letters, only words that begin with as many of the same."""
+    def _relatives(
+        self, language: str, spellings: list[str], *, wary: bool = False
+    ) -> Iterator[Word]:
         folded = fold(spellings[0])
         for stem in set(stem_all(language, spellings)):
             if len(stem) < 2:
@@ -82,9 +90,8 @@ class _Finder:
             if len(words) >= _SCANNED_WORDS:
                 words += self._starting(stem, longest) + self._starting(folded, longest)
             stems = stem_all(language, [word.text for word in words])
-            start = folded[:least] if len(stem) < least else ""
             for word, other in zip(words, stems, strict=True):
-                if other == stem and word.folded.startswith(start):
+                if other == stem and not (wary and _is_far_fetched(folded, stem, word, language)):
                     yield word
 
     def _sequence(self, words: Iterable[str]) -> dict[str, str]:
@@ -121,7 +128,7 @@ class _Finder:
         forms = _nearest((w for w in near if w.code not in family), folded, _MAX_LOOSE)
         if len(folded) > 3 and not (self._languages and family):
             spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
-            distant = (w for name in others for w in self._relatives(name, spellings, _SURE_STEM))
+            distant = (w for name in others for w in self._relatives(name, spellings, wary=True))
             forms |= _nearest(distant, folded, _MAX_LOOSE)
         if word.parts:
             forms |= self._sequence(word.parts)
@@ -159,6 +166,7 @@ def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -
     """With `strict`, a word only matches its own family, and no typo is corrected."""
     finder = _Finder(sql, query)
     concepts = []
+    is_alone = sum(word.leads for word in query.words) == 1
     for word in query.words:
         concept = finder.concept(word, strict=strict)
         is_subject = word.leads and word.weight >= 1 and not word.is_literal
@@ -166,7 +174,8 @@ def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -
         # Part of a longer word is no typo. A relative in some unlikely language may be one.
         parts = (fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values())
         is_explained = any(parts) if query.languages else bool(concept.loose)
-        if unknown and not is_explained and (fixed := correct(sql, fold(word.text))):
+        fixed = correct(sql, fold(word.text)) if unknown and not is_explained else None
+        if fixed and (is_alone or not is_everyday(fold(word.text))):
             loose = concept.loose
             concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)
             concept.word, concept.corrected = word, fixed

@@ -27,11 +27,12 @@ FRAMING_WORDS = frozenset(
     lei vi guarde abri comparti cosa algo""".split()  # noqa: SIM905
 )
 
-# Beside a subject these are ordinary words. With only hints around them they ask for a list, as
-# in "what did I just copy?", and some name its kind.
-LISTING_WORDS: dict[str, str | None] = {
-    **dict.fromkeys("just last latest newest recent most new doing things items".split()),  # noqa: SIM905
-    **dict.fromkeys("acabo ultimo ultima ultimos ultimas reciente haciendo hice cosas".split()),  # noqa: SIM905
+# These are ordinary words, unless the whole question asks for a list: "what did I just copy?".
+RECENCY_WORDS = frozenset(
+    """just last latest newest recent most doing acabo ultimo ultima ultimos ultimas reciente
+    haciendo hice""".split()  # noqa: SIM905
+)
+LISTED_KINDS = {
     **dict.fromkeys(("visit", "sites", "websites", "pages", "paginas", "sitios"), "history"),
     **dict.fromkeys(("copies", "clips", "copiar"), "clipboard"),
     "descargar": "download",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memex.errors import TooLarge
 from memex.model import TimeRange
-from memex.search.hints import FRAMING_WORDS, KIND_OF_WORD, LISTING_WORDS
+from memex.search.hints import FRAMING_WORDS, KIND_OF_WORD, LISTED_KINDS, RECENCY_WORDS
 from memex.text.languages import guess_languages, is_stop_word
 from memex.text.times import find_time_phrase
 from memex.text.words import Token, fold, lower, normalize, split_words, tokenize
@@ -115,6 +115,19 @@ def _spaced_word(token: Token, query: Query, *, shouted: bool) -> QueryWord:
     return QueryWord(text, parts=tuple(token.pieces))
 
 
+def _kinds_to_list(query: Query, subjects: list[str], words: int) -> set[str] | None:
+    """None unless the question only describes a list. Empty is every kind."""
+    others = [word for word in subjects if word not in RECENCY_WORDS]
+    if not all(word in LISTED_KINDS for word in others):
+        return None
+    kinds = query.kinds.union(LISTED_KINDS[word] for word in others)
+    says_when = query.span or len(others) < len(subjects)
+    # In "the copies" and "my note about the last visit", such a word is the subject.
+    if others and not (says_when and len(kinds) == 1):
+        return None
+    return kinds if query.span or (kinds and words > max(1, len(subjects))) else None
+
+
 def read_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARS:
         raise TooLarge(f"The query is longer than the limit of {MAX_QUERY_CHARS:,} characters.")
@@ -140,10 +153,8 @@ def read_query(text: str) -> Query:
             if word.weight == 1 and not is_time:
                 subjects.append(fold(word.text))
             words.append(word._replace(weight=min(word.weight, _HINT_WEIGHT)) if is_time else word)
-    if all(word in LISTING_WORDS for word in subjects):
-        kinds = query.kinds.union(filter(None, map(LISTING_WORDS.get, subjects)))
-        if query.span or (kinds and len(words) > 1 and len(subjects) < len(words)):
-            query.is_only_hints, query.kinds = True, kinds
+    if (kinds := _kinds_to_list(query, subjects, len(words))) is not None:
+        query.is_only_hints, query.kinds = True, kinds
     has_subject = bool(subjects) and not query.is_only_hints
     if not any(word.leads for word in words):
         words = [word._replace(weight=1.0, leads=True) for word in words]

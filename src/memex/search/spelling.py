@@ -38,13 +38,6 @@ def _two_slips_away(sql: apsw.Connection, word: str) -> list[Word]:
     return [other for other in others if OSA.distance(word, other.folded, score_cutoff=2) <= 2]
 
 
-def _is_everyday(word: str) -> bool:
-    """A small vault lacks many everyday words, and "rent" is no slip for "rest"."""
-    from memex.privacy.wordlists import is_everyday_english
-
-    return is_everyday_english(word)
-
-
 def correct(sql: apsw.Connection, folded: str) -> str | None:
     """Numbers and codes are never corrected: the one next to them is another thing altogether."""
     if not (_MIN_CHARS <= len(folded) <= _MAX_CHARS and folded.isalpha()):
@@ -58,6 +51,11 @@ def correct(sql: apsw.Connection, folded: str) -> str | None:
         return word.folded[0] == folded[0], uses
 
     near = [word for word in near if word.folded.isalpha() and len(word.folded) >= _MIN_CHARS]
-    if not near or _is_everyday(folded):
-        return None
-    return max(near[:20], key=likelihood).text
+    return max(near[:20], key=likelihood).text if near else None
+
+
+def is_everyday(folded: str) -> bool:
+    """A small vault lacks many such words, and "rent" is seldom a slip for "rest"."""
+    from memex.privacy.wordlists import is_everyday_english
+
+    return is_everyday_english(folded)

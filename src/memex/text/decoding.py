@@ -49,7 +49,6 @@ _ROWS: tuple[tuple[str, str, dict[range, float]], ...] = (
     ("euc_jp", "euc_jp", {range(0xA4, 0xA6): 0.25}),
     ("cp932", "shift_jis", {range(0x82, 0x84): 0.25}),
     ("gb18030", "gb2312", {range(0xB0, 0xD8): 0.85, range(0xD0, 0xD8): 0.05}),
-    ("cp950", "big5", {range(0xA4, 0xC7): 0.9, range(0xA4, 0xB0): 0.25}),
 )
 _LEAST_LETTERS = 10
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
@@ -109,7 +108,10 @@ def _east_asian_code_page(sample: bytes) -> str | None:
     """The rows tell it from one sentence, which is too little for letter frequencies."""
     for page, codec, shares in _ROWS:
         with suppress(UnicodeError):
-            letters = [c for c in sample.decode(codec) if c.isalpha() and not c.isascii()]
+            text = sample.decode(codec)
+            if codec == "gb2312" and not re.search("[，。？！]", text):
+                continue  # Thai falls in the same rows, but makes none of these.
+            letters = [c for c in text if c.isalpha() and not c.isascii()]
             rows = [letter.encode(codec)[0] for letter in letters]
             if len(rows) >= _LEAST_LETTERS and all(
                 sum(row in some for row in rows) >= share * len(rows)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -31,8 +31,6 @@ class Change(NamedTuple):
     backup: Path | None
     # The names of the entries that were taken out.
     removed: list[str]
-    # What else the user should know, each as a sentence.
-    remarks: Sequence[str] = ()
 
 
 def _project_names(folder: Path) -> Iterator[str]:
@@ -93,7 +91,14 @@ def _saved(file: ConfigFile, removed: list[str]) -> Change:
     return Change(file.path, file.is_changed, file.save() if file.is_changed else None, removed)
 
 
-def _remarks(old: Json, new: Json, data_dir: Path) -> Iterator[str]:
+def _earlier_entry(client: Client, file: ConfigFile) -> Json:
+    return _table(_servers(client, file), NAME) or next(iter(_originals(client, file).values()), {})
+
+
+def remarks(client: Client, data_dir: Path) -> Iterator[str]:
+    """What the user should be told besides, if `connect` is called now."""
+    old = _earlier_entry(client, ConfigFile(client.find_file()))
+    new = _entry(client, data_dir, old)
     if old and not _is_original(NAME, old) and old.get("command") != new["command"]:
         yield f"It replaces another entry named {NAME}."
     if DATA_DIR in (env := _table(old, "env")) and data_dir_of(env) != data_dir:
@@ -106,12 +111,10 @@ def connect(client: Client, data_dir: Path) -> Change:
     file = ConfigFile(client.find_file())
     ours = (client.servers_key, NAME)
     originals = _originals(client, file)
-    old = _table(_servers(client, file), NAME) or next(iter(originals.values()), {})
-    file.put(ours, new := _entry(client, data_dir, old))
+    file.put(ours, _entry(client, data_dir, _earlier_entry(client, file)))
     for path in originals.keys() - {ours}:
         file.remove(path)
-    change = _saved(file, sorted({path[-1] for path in originals}))
-    return change._replace(remarks=list(_remarks(old, new, data_dir)))
+    return _saved(file, sorted({path[-1] for path in originals}))
 
 
 def disconnect(client: Client) -> Change:

@@ -105,9 +105,9 @@ class AuthorizationServer:
             raise guards.too_many(f"The limit is {SIGN_INS_A_MINUTE} sign-ins a minute.", seconds)
         reply = await AuthorizationHandler(provider).handle(request)
         location = reply.headers.get("location")
-        answer = (
-            dict(parse_qsl(urlsplit(location).query)) if location else json.loads(bytes(reply.body))
-        )
+        answer = dict(parse_qsl(urlsplit(location or "").query))
+        if not location and "text/html" in request.headers.get("accept", ""):
+            answer = json.loads(bytes(reply.body))
         if "error" in answer:
             # Anyone can register, so sending errors back would make this an open redirector.
             return consent.refusal(f"{answer['error']}: {answer.get('error_description')}", 400)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from memex import clock
@@ -13,7 +13,7 @@ from memex.ingest.gate import Gate
 from memex.ingest.identity import path_name
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Report, reporting
-from memex.ingest.sync.whereabouts import mark_moves, outlives_its_original
+from memex.ingest.sync.whereabouts import has_left_its_item
 from memex.model import Sighting, Via
 from memex.sources.files import Folder, FoundFile, Listing, scan
 from memex.sources.files.listing import size_in
@@ -77,17 +77,15 @@ class _Pass:
         if self._is_first:
             self._begin(old[len(taken) :])
         # Oldest first, since the queue starts from its newest job.
-        work = [(file, False) for file in taken[::-1]] + [(file, True) for file in new[::-1]]
-        work += [
-            (file, True)
-            for file in self._copies_left([*map(self._digest, new), *vanished], present)
-        ]
+        stages = [[(file, False) for file in taken[::-1]]]
+        stages += ([(file, True) for file in some] for some in self._stages(new, present, vanished))
         fresh = new[:_FRESH_FILES]
         unreadable = 0
-        for start in range(0, len(work), _BATCH_FILES):
-            batch = work[start : start + _BATCH_FILES]
-            unreadable += self._take(batch, fresh)
-            advance(len(batch))
+        for work in stages:
+            for start in range(0, len(work), _BATCH_FILES):
+                batch = work[start : start + _BATCH_FILES]
+                unreadable += self._take(batch, fresh)
+                advance(len(batch))
         if vanished:
             with self._gate.database.write() as tx:
                 # What was learned stays, but another file of that name will be another item.
@@ -98,19 +96,24 @@ class _Pass:
                 f"{unreadable} of its files cannot be opened: check their permissions."
             )
 
-    def _copies_left(
-        self, changed: Iterable[bytes], present: dict[bytes, FoundFile]
-    ) -> list[FoundFile]:
-        """Files that were one item with a file that has changed, and so must be offered again."""
-        stamps = filter(None, map(self._known.get, changed))
+    def _stages(
+        self, new: Sequence[FoundFile], present: dict[bytes, FoundFile], vanished: Sequence[bytes]
+    ) -> list[list[FoundFile]]:
+        """Renames first, so that what takes an old name is no edit of the file that left it.
+
+        Copies come after edits: an item follows its path, and its old bytes then need their own.
+        """
+        edited = {file: self._known.get(self._digest(file)) for file in new}
+        stamps = {*filter(None, edited.values()), *(self._known[digest] for digest in vanished)}
         sizes = {size_in(stamp.removeprefix(_PASSED_OVER)) for stamp in stamps}
-        return [
-            file
-            for digest, file in present.items()
-            if file.size in sizes
-            and self._known.get(digest) == file.stamp
-            and outlives_its_original(self._gate.database, file.path)
-        ]
+        renames, edits, others = stages = [list[FoundFile]() for _ in range(3)]
+        for file in reversed(new):
+            (renames if file.stamp in stamps else edits if edited[file] else others).append(file)
+        for digest, file in present.items():
+            may_be_copy = file.size in sizes and self._known.get(digest) == file.stamp
+            if may_be_copy and has_left_its_item(self._gate.database, file.path):
+                others.append(file)
+        return stages
 
     def _begin(self, passed_over: Sequence[FoundFile]) -> None:
         with self._gate.database.write() as tx:
@@ -136,6 +139,8 @@ class _Pass:
                 unreadable += not isinstance(error, FileNotFoundError)
                 continue
             else:
+                sha256 = offer.record.metadata["sha256"]
+                offer.moved = has_left_its_item(self._gate.database, file.path, sha256)
                 # Renaming what came during a pause does not make it come anew.
                 is_renamed = file.stamp in self._renamed
                 offer.arrived_at = file.modified_at if is_renamed else file.arrived_at
@@ -149,7 +154,6 @@ class _Pass:
             meta.count(tx.sql, refused)
 
         if versions:
-            mark_moves(self._gate.database, offers)
             outcomes = self._gate.admit(offers, Arrival.SYNCED, restore=self._restore, also=also)
             self._report.count(outcomes)
             self._report.skipped += refused.total()
