@@ -4,6 +4,8 @@ import threading
 
 import pytest
 
+from memex import clock
+from memex.ingest.sync import clipboard as following
 from memex.ingest.sync.clipboard import follow_clipboard
 from memex.ingest.sync.sources import SyncRequest
 from tests.support import displays
@@ -46,3 +48,19 @@ def test_a_screenshot_that_is_both_copied_and_saved_is_one_item(vault, display, 
     (item,) = everything(vault)
     assert (item.id, item.type, item.title) == (clip.id, "screenshot", "shot.png")
     assert {seen.via for seen in item.seen} == {"copied", "captured"}
+
+
+@pytest.mark.parametrize(("minutes_since_boot", "gaps"), [(600, 1), (1, 0)])
+def test_time_without_the_daemon_is_a_gap_if_the_machine_was_on(
+    vault, monkeypatch, minutes_since_boot, gaps
+):
+    monkeypatch.setattr(following, "seconds_since_boot", lambda: 60 * minutes_since_boot)
+    (stopped := threading.Event()).set()
+    began = clock.now()
+    with displays.xvfb() as display:
+        monkeypatch.setenv("DISPLAY", display.env["DISPLAY"])
+        follow_clipboard(vault.gate, stopped)
+        monkeypatch.setattr(clock, "now", lambda: began + clock.HOUR)
+        follow_clipboard(vault.gate, stopped)
+        follow_clipboard(vault.gate, stopped)
+    assert len(vault.recent(when="past day").gaps) == gaps

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
@@ -54,3 +55,8 @@ def trim_heap() -> None:
 
     with suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def seconds_since_boot() -> float:
+    """Sleep included. On macOS the monotonic clock counts it."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))

@@ -15,7 +15,7 @@ from memex.settings import Settings
 from memex.store import controls, items, listing, names
 from memex.store.controls import Blank
 from memex.store.database import Database, Write
-from memex.text.display import counted
+from memex.text.display import counted, counted_are
 
 # Each batch is one transaction, short enough for capture to go on meanwhile.
 _BATCH_ITEMS = 400
@@ -43,7 +43,10 @@ class Removal(NamedTuple):
         if not (self.items or self.trimmed):
             message += " Nothing stored matches."
         if self.trimmed:
-            message += f" {self.trimmed:,} more lost sightings, and stay because they have others."
+            message += (
+                f" {counted_are(self.trimmed, 'other item')} kept, text and all, for being seen at "
+                "other times or in other ways too; only the matching sightings went."
+            )
         if not self.erased:
             message += (
                 " Another program is still reading the vault, so the old bytes are not erased "

@@ -52,7 +52,10 @@ def read_rows(path: Path) -> tuple[int, Iterator[Json]]:
     snapshot = Snapshot(path, path.name)
     with snapshot:
         if not (present := snapshot.columns("assets")) >= {"id", "type", "content", "createdAt"}:
-            raise InvalidInput(f"{path.name} is not a vault of the TypeScript Memex.")
+            raise InvalidInput(
+                f"{path.name} is not a vault of the TypeScript Memex. To merge a backup, import "
+                "what `OMNICONTEXT_DATA_DIR=FOLDER memex export FILE` writes."
+            )
         order = "SELECT rowid FROM assets ORDER BY type = 'download' DESC, createdAt DESC"
         rowids = [rowid for (rowid,) in snapshot.query(order)]
     return len(rowids), _rows(snapshot, rowids, present)

@@ -5,17 +5,21 @@ from collections.abc import Callable
 from functools import partial
 
 from memex import clock
+from memex.desktop.processes import seconds_since_boot
 from memex.ingest.file_offers import offer_bytes
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.backlog import Backlog
 from memex.ingest.sync.report import NAMES, record_health, reporting
-from memex.model import Record, Sighting
+from memex.model import Record, Sighting, TimeRange
 from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboard
-from memex.store import progress
-from memex.store.database import Write
+from memex.store import controls, progress
+from memex.store.controls import Blank
+from memex.store.database import Database, Write
 
 NAME = NAMES["clipboard"]
+# A restart, or the wait for a login, is no gap worth telling.
+_SHORT_ABSENCE = 5 * clock.MINUTE
 
 
 def _offer(gate: Gate, clip: Clip, at: int) -> Offer:
@@ -33,6 +37,17 @@ def _offer(gate: Gate, clip: Clip, at: int) -> Offer:
 
 def _note_success(tx: Write) -> None:
     progress.note_success(tx.sql, [NAME])
+
+
+def _note_absence(database: Database) -> None:
+    """What was copied while the machine ran without the daemon is missing."""
+    now = clock.now()
+    with database.read() as sql:
+        last = [h.last_success for h in progress.health(sql) if (h.name, h.state) == (NAME, "ok")]
+    since = max(last[0] or 0, now - int(seconds_since_boot() * clock.SECOND)) if last else now
+    if now - since > _SHORT_ABSENCE:
+        with database.write() as tx:
+            controls.add_blank(tx.sql, Blank("missed", "clipboard", TimeRange(since, now)))
 
 
 def _save(gate: Gate, clip: Clip | Skipped, at: int) -> None:
@@ -57,6 +72,7 @@ def follow_clipboard(
     def on_ready(note: str | None) -> None:
         report.message = note
         on_watching()
+        backlog.write(partial(_note_absence, database), 0)
         backlog.write(partial(record_health, database, report), 0)
 
     with reporting(database, NAME, "clipboard") as report:

@@ -92,7 +92,9 @@ def fix_for(kind: ItemType, cause: str) -> str:
             f'"x-apple.systempreferences:com.apple.preference.security?{_PANES[permission]}"`. '
             + RESTART
         )
-    return f"Do as it says, or do without: `memex config set {SOURCE_SWITCHES[kind]} 1`."
+    return (
+        f"Put that right, or switch the source off: `memex config set {SOURCE_SWITCHES[kind]} 1`."
+    )
 
 
 def _finding(name: str, report: Report) -> Finding:
