@@ -1,7 +1,7 @@
 """The one way into the vault. Nothing is written, queued or fetched before it has passed here."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import lru_cache
@@ -108,11 +108,7 @@ class Gate:
                 also(tx)
         if any(outcome.queued for outcome in outcomes):
             presence.wake_daemon(self.settings.data_dir)
-        for offer, outcome in zip(offers, outcomes, strict=True):
-            if arrival in (Arrival.LIVE, Arrival.ASKED) or offer.job == "file":
-                # The row's number, since an id that was imported may hold a title.
-                detail = outcome.cause or (f"#{outcome.key}" if outcome.key else "")
-                log.info("%s: %s %s", offer.record.type, outcome.verdict, detail)
+        _log(offers, outcomes, arrival)
         return outcomes
 
     def find(self, offer: Offer) -> int | None:
@@ -183,6 +179,17 @@ class Gate:
     def rewrite(self, tx: Write, item: Item, kinds: Sequence[str]) -> None:
         items.update(tx, item)
         meta.count(tx.sql, Counter(f"redacted.{kind}" for kind in kinds))
+
+
+def _log(offers: Sequence[Offer], outcomes: Sequence[Outcome], arrival: Arrival) -> None:
+    details: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for offer, outcome in zip(offers, outcomes, strict=True):
+        if arrival in (Arrival.LIVE, Arrival.ASKED) or offer.job == "file":
+            # The row's number, since an id that was imported may hold a title.
+            detail = outcome.cause or (f"#{outcome.key}" if outcome.key else "")
+            details[offer.record.type, outcome.verdict].append(detail)
+    for (item_type, verdict), some in details.items():
+        log.info("%s: %s %s", item_type, verdict, ", ".join(filter(None, some)))
 
 
 def _tally(

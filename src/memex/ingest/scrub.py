@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -25,6 +26,12 @@ def storable(text: str) -> str:
     if text.isascii() and "\0" not in text:
         return text
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+@lru_cache(maxsize=64)
+def _is_plain(secrets: SecretFilter, origin: str) -> bool:
+    """The same few apps and browsers come with every record."""
+    return storable(origin) == origin and not secrets.find(origin)
 
 
 def _moved(marks: list[Mark], findings: list[Finding]) -> list[Mark]:
@@ -59,8 +66,9 @@ class Scrubber:
         record.file_path = record.file_path and self._field(record.file_path)
         if record.metadata:
             record.metadata = self._value("", record.metadata)
-        if any(sighting.origin for sighting in record.seen):
-            cleaned = {name: name and self._field(name) for name in {s.origin for s in record.seen}}
+        origins = {sighting.origin for sighting in record.seen}
+        if any(name and (self._found or not _is_plain(self._secrets, name)) for name in origins):
+            cleaned = {name: name and self._field(name) for name in origins}
             record.seen = [s._replace(origin=cleaned[s.origin]) for s in record.seen]
         if record.id and not self._is_clean_id(record.id):
             record.id = None

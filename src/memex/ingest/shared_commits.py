@@ -12,6 +12,8 @@ from memex.store.database import Write
 
 # A longer text takes long enough to check that others should not wait for it.
 _MAX_SHARING_CHARS = 20_000
+# With no arrival for this long, the commit goes ahead.
+_LULL_SECONDS = 0.005
 
 _Waiting = tuple[Offer, Future[Outcome]]
 
@@ -23,7 +25,9 @@ class SharingGate(Gate):
         super().__init__(gate.database, gate.settings)
         self._gate = gate
         self._waiting: list[_Waiting] = []
-        self._lock = threading.Lock()
+        self._arrivals = threading.Condition()
+        # How many were saving at once, the last time.
+        self._company = 1
         self._committer = ThreadPoolExecutor(1, "shared commit")
 
     def admit(
@@ -38,16 +42,27 @@ class SharingGate(Gate):
         if not is_one_save or len(offers[0].record.content) > _MAX_SHARING_CHARS:
             return self._gate.admit(offers, arrival, restore=restore, also=also)
         outcome: Future[Outcome] = Future()
-        with self._lock:
+        with self._arrivals:
             if not self._waiting:
                 self._committer.submit(self._commit_waiting)
             self._waiting.append((offers[0], outcome))
+            if len(self._waiting) == self._company:
+                self._arrivals.notify()
         return [outcome.result()]
 
     def _commit_waiting(self) -> None:
-        with self._lock:
+        with self._arrivals:
+            self._await_company()
             batch, self._waiting = self._waiting, []
         self._commit(batch)
+        self._company = len(batch) + len(self._waiting)
+
+    def _await_company(self) -> None:
+        """Those just answered are often back in a moment. Saves made one by one never wait."""
+        arrived = 0
+        while arrived < len(self._waiting) < self._company:
+            arrived = len(self._waiting)
+            self._arrivals.wait(_LULL_SECONDS)
 
     def _commit(self, batch: list[_Waiting]) -> None:
         try:
