@@ -1,3 +1,4 @@
+import asyncio
 import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memex.ingest.shared_commits import SharingGate
+from memex.vault import Grant
 from tests.http.helpers import SECRET
 from tests.support.needs import eventually
 
@@ -44,3 +46,27 @@ def test_one_bad_save_does_not_fail_the_others(vault, monkeypatch):
     with pytest.raises(RuntimeError):
         poison.result()
     assert vault.get(good.result().id).content == "oars"
+
+
+def test_a_save_that_nobody_waits_for_any_more_does_not_strand_the_others(vault):
+    async def save_both(sharing):
+        with vault.database.write():  # Holds both back until the first has been given up.
+            first, second = (asyncio.create_task(sharing.try_saving_text(t)) for t in "ab")
+            await asyncio.sleep(0)
+            first.cancel()
+            await asyncio.sleep(0.01)
+        return await asyncio.wait_for(second, 60)
+
+    assert vault.get(asyncio.run(save_both(vault.sharing_commits())).id).content == "b"
+    assert vault.stats()["total"] == 2
+
+
+def test_a_save_that_would_block_an_event_loop_is_left_undone(vault):
+    sharing = vault.sharing_commits()
+    for view, text in (
+        (vault, "a"),
+        (sharing, "a" * 30_000),
+        (sharing.as_client(Grant(days=1)), "a"),
+    ):
+        assert asyncio.run(view.try_saving_text(text)) is None
+    assert vault.stats()["total"] == 0

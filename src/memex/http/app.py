@@ -14,6 +14,7 @@ from memex.http.limits import Limits
 from memex.http.mounts import MCP_PATHS, MOUNTS, Mounted
 from memex.http.replies import Refusal, explain, wrong_method
 from memex.http.routes import ROUTES
+from memex.model import Json
 from memex.vault import Vault, keys
 from memex.vault.grants import Grant
 
@@ -23,8 +24,8 @@ _WRITERS = 24
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
-def _run(route: Route, call: Call) -> Response:
-    reply = route.handler(call, **read_arguments(route.parameters, call.query))
+def _run(route: Route, call: Call, arguments: Json) -> Response:
+    reply = route.handler(call, **arguments)
     return reply if isinstance(reply, Response) else JSONResponse(reply)
 
 
@@ -84,8 +85,11 @@ class Application:
         body = await exchange.body(route.max_bytes(exchange.headers))
         client = self._vault.as_client(grant, f"{route.method} {route.path}")
         call = Call(client, exchange.headers, query, body)
+        arguments = read_arguments(route.parameters, query)
+        if route.quick_handler and (reply := await route.quick_handler(call, **arguments)):
+            return JSONResponse(reply)
         pool = self._writers if route.scope in ("write", "delete") else self._readers
-        return await asyncio.get_running_loop().run_in_executor(pool, _run, route, call)
+        return await asyncio.get_running_loop().run_in_executor(pool, _run, route, call, arguments)
 
     async def _show(self, page: public.Page, path: str, exchange: Exchange) -> Response:
         try:

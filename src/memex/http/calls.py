@@ -1,7 +1,7 @@
 """What a route is, and what its handler is given."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,3 +88,5 @@ class Route:
     # The schema of the body for each media type.
     bodies: Mapping[str, Any] | None = None
     max_bytes: Callable[[Headers], int] = lambda headers: MB
+    # Tried first, on the event loop, with the same arguments. None leaves it to `handler`.
+    quick_handler: Callable[..., Awaitable[Json | None]] | None = None

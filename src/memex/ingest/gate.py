@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memex.errors import HoldsSecrets
 from memex.ingest.identity import identify, is_page
@@ -20,6 +20,9 @@ from memex.privacy.secrets import SecretFilter
 from memex.settings import Settings
 from memex.store import controls, items, meta, names, presence
 from memex.store.database import Database, Write
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 log = logging.getLogger(__name__)
 _filter_for = lru_cache(maxsize=1)(SecretFilter)
@@ -87,6 +90,10 @@ class Gate:
         With `restore`, having been forgotten does not keep a record out.
         """
         return self.store(self.check(offers, arrival), restore=restore, also=also)
+
+    def queue(self, offer: Offer) -> "Future[Outcome] | None":
+        """Admit a save without waiting for it; None if it has to go by `admit`."""
+        return None
 
     def check(self, offers: Sequence[Offer], arrival: Arrival) -> Checked:
         """The first half of `admit`, which needs no transaction."""

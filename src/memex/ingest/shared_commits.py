@@ -2,6 +2,7 @@
 which allows only a few hundred a second."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -14,6 +15,7 @@ from memex.store.database import Write
 _MAX_SHARING_CHARS = 20_000
 # With no arrival for this long, the commit goes ahead.
 _LULL_SECONDS = 0.005
+_LONGEST_WAIT_SECONDS = 0.05
 
 _Waiting = tuple[Offer, Future[Outcome]]
 
@@ -39,16 +41,22 @@ class SharingGate(Gate):
         also: Callable[[Write], None] | None = None,
     ) -> list[Outcome]:
         is_one_save = len(offers) == 1 and arrival is Arrival.ASKED and not (restore or also)
-        if not is_one_save or len(offers[0].record.content) > _MAX_SHARING_CHARS:
-            return self._gate.admit(offers, arrival, restore=restore, also=also)
+        if is_one_save and (outcome := self.queue(offers[0])):
+            return [outcome.result()]
+        return self._gate.admit(offers, arrival, restore=restore, also=also)
+
+    def queue(self, offer: Offer) -> Future[Outcome] | None:
+        if len(offer.record.content) > _MAX_SHARING_CHARS:
+            return None
         outcome: Future[Outcome] = Future()
+        outcome.set_running_or_notify_cancel()  # It is saved even if nobody waits any more.
         with self._arrivals:
             if not self._waiting:
                 self._committer.submit(self._commit_waiting)
-            self._waiting.append((offers[0], outcome))
+            self._waiting.append((offer, outcome))
             if len(self._waiting) == self._company:
                 self._arrivals.notify()
-        return [outcome.result()]
+        return outcome
 
     def _commit_waiting(self) -> None:
         with self._arrivals:
@@ -59,8 +67,8 @@ class SharingGate(Gate):
 
     def _await_company(self) -> None:
         """Those just answered are often back in a moment. Saves made one by one never wait."""
-        arrived = 0
-        while arrived < len(self._waiting) < self._company:
+        arrived, deadline = 0, time.monotonic() + _LONGEST_WAIT_SECONDS
+        while arrived < len(self._waiting) < self._company and time.monotonic() < deadline:
             arrived = len(self._waiting)
             self._arrivals.wait(_LULL_SECONDS)
 

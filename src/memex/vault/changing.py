@@ -13,7 +13,7 @@ from memex.advance import Advance, unwatched
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, TooLarge
 from memex.ingest import forgetting
 from memex.ingest.forgetting import Doomed, Removal
-from memex.ingest.offers import Arrival, Offer
+from memex.ingest.offers import Arrival, Offer, Outcome
 from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Syncable, SyncRequest
 from memex.links.urls import split_link
@@ -26,16 +26,33 @@ from memex.vault.view import View
 
 
 class Changing(View):
-    def _save(self, offer: Offer) -> Saved:
-        # Saving a known item again is a new sighting, which would bring it within a key's limits.
-        where = self.grant.filter()
-        if "read" in self.grant.scopes and where != Filter() and (key := self.gate.find(offer)):
-            with self.database.read() as sql:
-                if not listing.matching(sql, [key], where):
-                    raise Forbidden("That is in the vault already, outside this key's limits.")
-        (outcome,) = self.gate.admit([offer], Arrival.ASKED)
+    def _could_widen_reach(self) -> bool:
+        """Saving a known item again is a new sighting, which may bring it within a key's limits."""
+        return "read" in self.grant.scopes and self.grant.filter() != Filter()
+
+    def _saved(self, outcome: Outcome) -> Saved:
         self._note("save", [outcome.key] if outcome.key else [])
         return Saved.of(outcome)
+
+    def _save(self, offer: Offer) -> Saved:
+        if self._could_widen_reach() and (key := self.gate.find(offer)):
+            with self.database.read() as sql:
+                if not listing.matching(sql, [key], self.grant.filter()):
+                    raise Forbidden("That is in the vault already, outside this key's limits.")
+        return self._saved(self.gate.admit([offer], Arrival.ASKED)[0])
+
+    def _text_offer(
+        self, content: str, title: str | None, type: ItemType, origin: str | None, force: bool
+    ) -> Offer:
+        self.grant.require("write", "download" if split_link(content) else type)
+        if force:
+            self.grant.require_owner()
+        if not content.strip():
+            raise InvalidInput("There is nothing to save: the text is empty.")
+        if len(content) > MAX_TEXT_CHARS:
+            raise TooLarge(f"The text is longer than the limit of {MAX_TEXT_CHARS:,} characters.")
+        seen = Sighting(clock.now(), "shared", origin or self.grant.client)
+        return Offer(Record(type, content, [seen], title=title or None, forced=force))
 
     def save_text(
         self,
@@ -47,15 +64,17 @@ class Changing(View):
         force: bool = False,
     ) -> Saved:
         """Text, or a link, which is read afterwards. It returns once the item is on disk."""
-        self.grant.require("write", "download" if split_link(content) else type)
-        if force:
-            self.grant.require_owner()
-        if not content.strip():
-            raise InvalidInput("There is nothing to save: the text is empty.")
-        if len(content) > MAX_TEXT_CHARS:
-            raise TooLarge(f"The text is longer than the limit of {MAX_TEXT_CHARS:,} characters.")
-        seen = Sighting(clock.now(), "shared", origin or self.grant.client)
-        return self._save(Offer(Record(type, content, [seen], title=title or None, forced=force)))
+        return self._save(self._text_offer(content, title, type, origin, force))
+
+    async def try_saving_text(
+        self, content: str, *, title: str | None = None, type: ItemType = "note"
+    ) -> Saved | None:
+        """`save_text` for an event loop. None, with nothing done, if this one would block it."""
+        import asyncio
+
+        offer = self._text_offer(content, title, type, None, False)
+        queued = None if self._could_widen_reach() else self.gate.queue(offer)
+        return self._saved(await asyncio.wrap_future(queued)) if queued else None
 
     def save_upload(
         self, data: bytes, name: str, *, origin: str | None = None, title: str | None = None
