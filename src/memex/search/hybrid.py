@@ -51,7 +51,8 @@ class Hybrid:
         self._sql = sql
         self._find = find
         self._query = query
-        self._leading = {index for index, concept in enumerate(concepts) if concept.word.leads}
+        typed = concepts[: len(query.words)]  # The rest are other spellings of these.
+        self._leading = {index for index, concept in enumerate(typed) if concept.word.leads}
         self._typed = {concepts[index].exact for index in self._leading}
 
     def in_vault(self, matches: list[Match], where: Filter, wanted: int) -> list[Match]:
