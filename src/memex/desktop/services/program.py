@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from memex.desktop.folders import config_home as config_home
+from memex.desktop.permissions import permission_holder as permission_holder
 from memex.settings import DATA_DIR, find_data_dir
 
 
@@ -25,10 +26,3 @@ def passed_on(data_dir: Path) -> dict[str, str]:
 
 def data_dir_of(environment: Mapping[str, object]) -> Path:
     return find_data_dir({DATA_DIR: str(environment.get(DATA_DIR, ""))})
-
-
-def permission_holder() -> Path:
-    """What macOS grants a permission to: the real interpreter, or a framework's inner app."""
-    real = Path(sys.executable).resolve()
-    app = real.parent.parent / "Resources/Python.app"
-    return app if app.is_dir() else real
