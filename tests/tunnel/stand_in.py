@@ -2,7 +2,8 @@
 
 Like the real one, it takes only its own options, logs to stderr, names a quick tunnel before that
 can be reached, answers /ready, and drains for a long time after SIGTERM. It notes each start in
-STAND_IN_DIR, and is connected while a file `connected` is there.
+STAND_IN_DIR, and is connected while a file `connected` is there. A quick tunnel never connects
+by QUIC alone, as where UDP is blocked, nor if it would serve the rules of a config.yml.
 """
 
 import argparse
@@ -25,6 +26,8 @@ def main():
     tunnel = parser.add_subparsers(required=True).add_parser("tunnel", allow_abbrev=False)
     tunnel.add_argument("--no-autoupdate", action="store_true", required=True)
     tunnel.add_argument("--metrics", required=True)
+    tunnel.add_argument("--config", default=str(Path.home() / ".cloudflared/config.yml"))
+    tunnel.add_argument("--protocol", choices=["auto", "quic", "http2"], default="quic")
     tunnel.add_argument("--url")
     tunnel.add_argument("command", nargs="?", choices=["run"])
     options = parser.parse_args()
@@ -45,9 +48,11 @@ def main():
         log("DBG POST https://api.trycloudflare.com/tunnel")
         log(f"INF +{'-' * 60}+\nINF |  {ADDRESS:58}|\nINF +{'-' * 60}+")
 
+    works = options.command or (options.protocol != "quic" and not Path(options.config).is_file())
+
     class Metrics(BaseHTTPRequestHandler):
         def do_GET(self):
-            connected = (folder / "connected").exists()
+            connected = works and (folder / "connected").exists()
             self.send_response(404 if self.path != "/ready" else 200 if connected else 503)
             self.end_headers()
             (folder / "asked").touch()

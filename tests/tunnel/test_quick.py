@@ -63,6 +63,14 @@ def test_it_does_not_outlive_a_killed_command(memex, cloudflared, unused_port):
         eventually(lambda: not cloudflared.is_running())
 
 
+def test_the_rules_of_another_tunnel_are_not_served(memex, cloudflared, unused_port, home):
+    (home / ".cloudflared").mkdir()
+    (home / ".cloudflared/config.yml").write_text("ingress:\n  - service: http_status:404\n")
+    cloudflared.become("connected")
+    with memex_tunnel(memex) as command:
+        assert ADDRESS in command.stdout.readline()
+
+
 def test_it_closes_when_another_program_takes_the_port(memex, cloudflared, unused_port):
     cloudflared.become("connected")
     with memex_tunnel(memex) as command:

@@ -151,4 +151,7 @@ def named_tunnel(program: str, token: str) -> AbstractContextManager[Tunnel]:
 
 
 def quick_tunnel(program: str, port: int) -> AbstractContextManager[Tunnel]:
-    return _run(program, ["--url", f"http://{LOOPBACK}:{port}"], {})
+    # The ingress rules of a config.yml would win over --url. And unless it is told a protocol,
+    # it may keep to QUIC, which never connects where UDP is blocked.
+    options = ["--config", "", "--protocol", "auto"]
+    return _run(program, [*options, "--url", f"http://{LOOPBACK}:{port}"], {})
