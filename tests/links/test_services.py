@@ -90,6 +90,18 @@ def test_a_video_keeps_its_title_when_its_captions_are_broken(web, read, caption
     assert "transcript" in video.reason
 
 
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [(player("en"), None), (player("en") | {"captions": {}}, "The video has no transcript.")],
+)
+def test_a_consent_page_stops_no_video_and_gets_no_cookie(web, read, reply, reason):
+    web.add("/watch", '<form action="https://consent.youtube.com/s"><input name="v" value="cb">')
+    web.add(PLAYER, reply)
+    video = read(VIDEO)
+    assert (video.title, video.reason, "we bake" in video.text) == ("Bread", reason, not reason)
+    assert not any(name.lower() == "cookie" for sent in web.requests for name in sent.headers)
+
+
 def test_a_short_link_to_a_video_is_read_as_the_video(web, read):
     web.add(PLAYER, player("en"))
     web.redirect("/short", "https://www.youtube.com/watch?v=GJLlxj_dtq8")

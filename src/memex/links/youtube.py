@@ -1,6 +1,7 @@
 """A YouTube video: its title, channel, description and transcript."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -8,6 +9,7 @@ from xml.etree.ElementTree import ParseError
 
 import requests
 import youtube_transcript_api as transcripts
+from youtube_transcript_api._settings import INNERTUBE_CONTEXT
 
 from memex.errors import Unreadable
 from memex.links.replies import list_at, object_at, parse_object, text_at
@@ -15,6 +17,7 @@ from memex.model import Extracted, Json, Mark
 from memex.net import Net
 from memex.net.requests_session import guarded_session
 
+_PLAYER = "https://www.youtube.com/youtubei/v1/player"
 _PARAGRAPH_SECONDS = 30
 _NO_CAPTIONS = "The video has no transcript."
 _UNEXPECTED = "YouTube gave no transcript that can be read."
@@ -90,8 +93,7 @@ def _fetch(video_id: str, net: Net) -> _Video:
     with guarded_session(net) as session:
         session.hooks["response"].append(keep_player)
         try:
-            tracks = list(transcripts.YouTubeTranscriptApi(http_client=session).list(video_id))
-            if tracks:
+            if tracks := _list_tracks(video_id, session):
                 video.transcript = _best_track(tracks, video.player).fetch()
             if not video.transcript:
                 video.trouble = _NO_CAPTIONS
@@ -100,6 +102,21 @@ def _fetch(video_id: str, net: Net) -> _Video:
         except _LIBRARY_ERRORS as error:
             video.trouble = _REASONS.get(type(error), _UNEXPECTED)
     return video
+
+
+def _list_tracks(video_id: str, session: requests.Session) -> list[transcripts.Transcript]:
+    try:
+        return list(transcripts.YouTubeTranscriptApi(http_client=session).list(video_id))
+    except transcripts.FailedToCreateConsentCookie:
+        # Memex sends no cookie. The library only wanted the page for a key, which is optional.
+        with suppress(Unreadable):
+            reply = session.post(_PLAYER, json={"context": INNERTUBE_CONTEXT, "videoId": video_id})
+            player = parse_object(reply.content)
+            if text_at(object_at(player, "playabilityStatus"), "status") == "OK":
+                captions = object_at(player, "captions", "playerCaptionsTracklistRenderer")
+                listed: Json = {"captionTracks": []} | captions
+                return list(transcripts.TranscriptList.build(session, video_id, listed))
+        raise
 
 
 def _best_track(tracks: list[transcripts.Transcript], player: Json) -> transcripts.Transcript:
