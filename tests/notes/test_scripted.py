@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from memex.desktop import osascript
+from memex.desktop.permissions import holder_name
 from memex.errors import SourceError, SourceUnavailable
 from memex.settings import load_settings
 from memex.sources.notes import find_note_sources
@@ -90,8 +91,9 @@ def test_a_failure_is_explained_and_removes_nothing(app, source, mirror, failure
     mirror.known[note_id(1)] = "earlier"
     app.put(2, "New")
     app.save(failures=failures)
-    with pytest.raises(SourceError, match=cause):
+    with pytest.raises(SourceError, match=cause) as caught:
         mirror.sync(source)
+    assert holder_name() in str(caught.value)
     assert list(mirror.known) == [note_id(1)]
 
 
@@ -121,3 +123,15 @@ def test_both_routes_give_one_note_and_the_fuller_text_stays(home, app, source, 
     notes.close()
     (home / DATABASE).write_text("Unreadable again.")
     assert mirror.sync(source) == []
+
+
+def test_the_database_leaves_the_notes_of_mail_accounts_alone(home, app, source, mirror):
+    for key, id in enumerate(["MAIL/IMAPNote/p1", "MAIL/EWSNote/p2", "REPLACED/ICNote/p3"]):
+        app.put(key, id)
+        app.notes[key]["id"] = f"x-coredata://{id}"
+    app.save()
+    mirror.sync(source)
+    (home / DATABASE).unlink()
+    NotesDatabase(home / DATABASE).add("Trip")
+    mirror.sync(source)
+    assert mirror.texts == ["MAIL/EWSNote/p2", "MAIL/IMAPNote/p1", "Trip"]

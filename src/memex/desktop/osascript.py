@@ -6,17 +6,17 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from memex.desktop.permissions import permission_advice
 from memex.errors import SourceError
 
 TIMEOUT_SECONDS = 150
+DATABASE_FIX = f"Or let Memex read the database instead. {permission_advice('Full Disk Access')}"
 
 _SCRIPT = Path(__file__).with_name("notes.js")
 _ERROR_NUMBER = re.compile(rb"\((-?\d+)\)\s*$")
-_DATABASE_FIX = "give Memex Full Disk Access so that it can read the database"
-_NO_ANSWER = f"Notes did not answer in time. Close any dialog that is waiting, or {_DATABASE_FIX}."
+_NO_ANSWER = f"Notes did not answer in time. Close any dialog that is waiting. {DATABASE_FIX}"
 _CAUSES = {
-    -1743: "macOS denied access. In System Settings > Privacy & Security > Automation, allow "
-    f"Notes for the program that runs Memex, or {_DATABASE_FIX}.",
+    -1743: f"macOS denied access. {permission_advice('Automation')}",
     -1712: _NO_ANSWER,
     -600: "Notes is not running. Open it, and sync again.",
     -609: "Notes quit while it was read. Sync again.",
@@ -52,7 +52,7 @@ def ask_notes(request: dict[str, object]) -> Any:
 
 
 def _script_failure(number: int) -> SourceError:
-    other = f"scripting it failed with error {number}. Sync again, or {_DATABASE_FIX}."
+    other = f"scripting it failed with error {number}. Sync again. {DATABASE_FIX}"
     return _failure(_CAUSES.get(number, other))
 
 

@@ -17,6 +17,7 @@ from memex.sources.snapshot import Snapshot, as_text
 _OBJECTS = "ZICCLOUDSYNCINGOBJECT"
 # Without these, a locked or trashed note could not be told from another.
 _REQUIRED = {"ZISPASSWORDPROTECTED", "ZMARKEDFORDELETION", "ZFOLDERTYPE", "ZFOLDER", "ZTITLE1"}
+_ENTITY = "/ICNote/"
 _TRASH_FOLDER = 1
 _TABLE = "com.apple.notes.table"
 _NOTES_PER_QUERY = 50
@@ -59,7 +60,8 @@ class NoteStore:
                     yield change
         if self._read_store_id() != self._store_id:
             raise SourceError(f"The {NAME} database was replaced while it was read. Sync again.")
-        yield from departures(listed, known)
+        # The notes of mail accounts, which a script can read, are kept in another database.
+        yield from departures(listed, {key: v for key, v in known.items() if _ENTITY in key})
         if damaged:
             raise SourceError(
                 f"{NAME}: {count_notes(damaged)} could not be decoded (damaged, or over 32 MB); "
@@ -97,7 +99,7 @@ class NoteStore:
             last = rows[-1][0]
             for _, key, title, folder, created, modified, withdrawn, data in rows:
                 note = ListedNote(
-                    id=f"x-coredata://{self._store_id}/ICNote/p{key}",
+                    id=f"x-coredata://{self._store_id}{_ENTITY}p{key}",
                     title=as_text(title),
                     folder=as_text(folder),
                     created=_instant(created),

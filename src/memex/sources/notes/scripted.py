@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from memex.desktop.osascript import ask_notes
+from memex.desktop.osascript import DATABASE_FIX, ask_notes
 from memex.errors import SourceError, SourceUnavailable
 from memex.sources.notes.changes import NoteChange, count_notes
 from memex.sources.notes.listing import NAME, ListedNote, departures
@@ -56,7 +56,7 @@ class ScriptedNotes:
         if unread:
             raise SourceError(
                 f"{NAME} did not hand over {count_notes(unread)}; the others were read. "
-                "Sync again, or give Memex Full Disk Access so that it can read the database."
+                f"Sync again. {DATABASE_FIX}"
             )
         yield from departures(notes, known)
 
@@ -64,8 +64,8 @@ class ScriptedNotes:
         answer = ask_notes({"ask": "list", "mayLaunch": self.may_launch})
         if answer is None:
             raise SourceUnavailable(
-                f"{NAME} is closed, and is read while it is open. Run `memex sync notes`, "
-                "or give Memex Full Disk Access so that it can read the database."
+                f"{NAME} is closed, and is read while it is open. Run `memex sync notes`. "
+                + DATABASE_FIX
             )
         return [
             ListedNote(
