@@ -19,7 +19,7 @@ STATE = json.loads(Path(os.environ["STAND_IN_STATE"]).read_text())
 JOBS = STATE["jobs"]
 AGENT_KEYS = {
     *("Label", "ProgramArguments", "EnvironmentVariables", "RunAtLoad", "KeepAlive"),
-    *("LimitLoadToSessionType", "WorkingDirectory"),
+    *("LimitLoadToSessionType", "WorkingDirectory", "ProcessType", "StandardErrorPath"),
 }
 
 
@@ -34,13 +34,13 @@ def live_pid(name):
     return pid if pid and state.strip()[:1] not in (b"", b"Z") else None
 
 
-def start(name, command, environment):
+def start(name, command, environment, errors=os.devnull):
     assert Path(command[0]).is_absolute()
     environment = {"HOME": os.environ["HOME"], "PATH": "/usr/bin:/bin"} | environment
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    JOBS[name] = subprocess.Popen(
-        ["false"] if STATE["crash"] else command, env=environment, cwd="/", **quiet
-    ).pid
+    quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+    command = ["false"] if STATE["crash"] else command
+    with Path(errors).open("ab") as stderr:
+        JOBS[name] = subprocess.Popen(command, env=environment, cwd="/", stderr=stderr, **quiet).pid
 
 
 def stop(name):
@@ -71,7 +71,13 @@ def launchctl(arguments):
             assert agent.keys() <= AGENT_KEYS and agent["RunAtLoad"]
             if agent["Label"] in JOBS or Path(file).stat().st_mode & 0o022:
                 refuse(5, "Bootstrap failed: 5: Input/output error")
-            start(agent["Label"], agent["ProgramArguments"], agent.get("EnvironmentVariables", {}))
+            STATE["throttled"] = agent.get("ProcessType") != "Interactive"
+            start(
+                agent["Label"],
+                agent["ProgramArguments"],
+                agent.get("EnvironmentVariables", {}),
+                agent.get("StandardErrorPath", os.devnull),
+            )
         case _:
             refuse(64, "Unrecognized subcommand")
 

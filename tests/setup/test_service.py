@@ -8,6 +8,7 @@ import pytest
 from memex.desktop.services import Definition, control, find_service
 from memex.desktop.services.systemd import UserUnit, unit_text
 from memex.store import presence
+from tests.support.needs import eventually
 
 
 @pytest.fixture(params=["on_linux", "on_macos"])
@@ -61,6 +62,26 @@ def test_the_agent_starts_at_login_and_after_a_crash(managers, on_macos):
     find_service().install(Definition(["/a & b/memex", "run"], {}))
     agent = plistlib.loads(find_service().file.read_bytes())
     assert agent["RunAtLoad"] and agent["KeepAlive"] == {"SuccessfulExit": False}
+
+
+def test_a_throttled_agent_of_an_earlier_install_is_told_and_replaced(cli, managers, on_macos):
+    cli("service", "install")
+    assert not managers.state["throttled"] and "slows" not in cli("service", "status")
+    agent = find_service().properties()
+    del agent["ProcessType"]
+    find_service().file.write_bytes(plistlib.dumps(agent))
+    assert "slows it down" in cli("service", "status")
+    assert "warning Service: launchd slows it down" in cli("doctor")
+    assert not cli("service", "install", "--json")["throttled"]
+
+
+def test_what_the_agent_prints_as_it_fails_to_start_is_kept(cli, home, on_macos):
+    find_service().install(Definition([sys.executable, "-c", "import no_such_module"], {}))
+    [log] = (home / "Library/Logs").iterdir()
+    eventually(lambda: "no_such_module" in log.read_text())
+    assert log.stat().st_mode & 0o777 == 0o600
+    cli("service", "uninstall")
+    assert not log.exists()
 
 
 @pytest.mark.macos

@@ -39,4 +39,6 @@ def status(as_json: AsJson = False) -> None:
         message = f"Running (process {state['pid']}) for {state['dataDir']}, from {state['file']}."
     else:
         message = f"Installed as {state['file']}, but not running. `memex doctor` says why."
+    if state["running"] and state["throttled"]:
+        message += f" {control.THROTTLED} Run `memex service install` again."
     conclude({"ok": True, "message": message} | state, as_json)

@@ -23,11 +23,16 @@ class Service(Protocol):
 
     manager: str
     file: Path
+    # Where to look for what the program printed as it failed.
+    errors: str
 
     def require_manager(self) -> None: ...
 
     def definition(self) -> Definition | None:
         """What is installed, by its file alone."""
+
+    def is_throttled(self) -> bool:
+        """Whether the installed file lets the manager slow the program down."""
 
     def install(self, definition: Definition) -> None:
         """Write the file and ask for a fresh start. That the program stays up is not checked."""
@@ -59,11 +64,11 @@ def order(*command: str) -> None:
         raise MemexError(f"`{' '.join(command)}` failed: {words.rstrip('.')}.")
 
 
-def write_definition(path: Path, data: bytes) -> None:
+def write_definition(path: Path, data: bytes, *, mode: int = 0o644) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-        path.chmod(0o644)  # launchd refuses a file that others may write.
+        path.chmod(mode)  # launchd refuses a file that others may write.
     except OSError as error:
         raise MemexError(f"Cannot write {path}: {error.strerror}.") from None
 

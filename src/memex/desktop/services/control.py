@@ -14,6 +14,7 @@ from memex.settings import DATA_DIR, SETTING_NAMES, read_env_file, save_setting
 from memex.store import presence
 
 START_SECONDS = 30.0
+THROTTLED = "launchd slows it down, since an earlier Memex installed it."
 # They say where programs, browsers and folders are, and a service does not inherit them.
 _INHERITED = ("PATH", "LANG", "XDG_CONFIG_HOME", "TZ")
 
@@ -49,7 +50,7 @@ def install(data_dir: Path) -> str:
         if time.monotonic() > deadline:
             raise MemexError(
                 f"{service.file} is installed, but Memex did not start. "
-                "`memex doctor` or `memex run` will say why."
+                f"`memex doctor` or {service.errors} will say why."
             )
         time.sleep(0.1)
     message = f"Memex is running (process {pid}), and {service.manager} will start it at login."
@@ -80,6 +81,7 @@ def status() -> Json:
         "installed": definition is not None,
         "running": pid is not None,
         "pid": pid,
+        "throttled": definition is not None and service.is_throttled(),
         "program": definition.command[0] if definition and definition.command else None,
         "dataDir": str(data_dir_of(definition.environment)) if definition else None,
     }

@@ -26,6 +26,9 @@ class LaunchAgent:
 
     def __init__(self, label: str = "com.omnicontext.memex") -> None:
         self.file = Path.home() / "Library/LaunchAgents" / f"{label}.plist"
+        # Not in the data folder: launchd starts no job whose log it may not open.
+        self._log = Path.home() / "Library/Logs" / f"{label}.log"
+        self.errors = str(self._log)
         self._label = label
         self._domain = f"gui/{os.getuid()}"
         self._target = f"{self._domain}/{label}"
@@ -48,6 +51,9 @@ class LaunchAgent:
         found = self.properties()
         return Definition(found.get("ProgramArguments", []), found.get("EnvironmentVariables", {}))
 
+    def is_throttled(self) -> bool:
+        return self.properties().get("ProcessType") != "Interactive"
+
     def install(self, definition: Definition) -> None:
         properties = {
             "Label": self._label,
@@ -57,9 +63,13 @@ class LaunchAgent:
             "KeepAlive": {"SuccessfulExit": False},
             # Only this kind of session has the clipboard.
             "LimitLoadToSessionType": "Aqua",
+            # Any other type has its CPU and disk use limited, and a search would wait.
+            "ProcessType": "Interactive",
+            "StandardErrorPath": self.errors,
         }
         write_definition(self.file, plistlib.dumps(properties))
         self.stop()
+        write_definition(self._log, b"", mode=0o600)
         order("launchctl", "enable", self._target)
         order("launchctl", "bootstrap", self._domain, str(self.file))
 
@@ -82,6 +92,7 @@ class LaunchAgent:
     def uninstall(self) -> None:
         self.stop()
         delete_definition(self.file)
+        delete_definition(self._log)
 
     def pid(self) -> int | None:
         found = re.search(r"^\s*pid = (\d+)$", ask("launchctl", "print", self._target).stdout, re.M)

@@ -61,6 +61,7 @@ def unit_text(definition: Definition, *, with_desktop: bool) -> str:
 
 class UserUnit:
     manager = "systemd"
+    errors = f"`journalctl --user -u {_UNIT}`"
 
     def __init__(self) -> None:
         self.file = config_home() / "systemd/user" / _UNIT
@@ -77,6 +78,9 @@ class UserUnit:
             pairs = (word.partition("=")[::2] for word in _words(text, "Environment"))
             return Definition(_words(text, "ExecStart"), dict(pairs))
         return Definition([], {})
+
+    def is_throttled(self) -> bool:
+        return False
 
     def install(self, definition: Definition) -> None:
         with_desktop = not ask(*_SYSTEMCTL, "is-active", _DESKTOP).returncode

@@ -8,7 +8,7 @@ from pathlib import Path
 from memex import __version__
 from memex.desktop import assistants
 from memex.desktop.assistants import CLIENTS, Standing
-from memex.desktop.services import control, original
+from memex.desktop.services import control, find_service, original
 from memex.errors import MemexError
 from memex.model import Json
 from memex.settings import LOOPBACK, Settings
@@ -66,8 +66,10 @@ def check_service(data_dir: Path) -> Iterator[Finding]:
     elif state["dataDir"] != str(data_dir):
         yield Finding("Service", "warning", "It serves another data folder.", fix)
     elif not state["running"]:
-        fix = f"Put right any other fault here, then {fix}."
+        fix = f"Put right any other fault here, then {fix}. See also {find_service().errors}."
         yield Finding("Service", "fault", f"{state['manager']} is not running it.", fix)
+    elif state["throttled"]:
+        yield Finding("Service", "warning", control.THROTTLED, fix)
     else:
         yield Finding("Service", "ok", f"{state['manager']} runs it, and starts it at login.")
     if original.find_agent():
