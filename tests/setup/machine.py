@@ -7,13 +7,14 @@ import shlex
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from memex.cli.app import run
 from memex.desktop import folders
-from memex.desktop.assistants import CLIENTS, Client
+from memex.desktop.assistants import CLIENTS
 from memex.store import presence
 from tests.support.needs import eventually
 
@@ -44,10 +45,10 @@ def managers(tmp_path_factory, monkeypatch, memex):
     stand_ins = Managers(tmp_path_factory.mktemp("managers"))
     monkeypatch.setenv("STAND_IN_STATE", str(stand_ins.file))
     monkeypatch.setenv("PATH", f"{stand_ins.file.parent}{os.pathsep}{os.environ['PATH']}")
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "LMSTUDIO_HOME"):
         monkeypatch.delenv(name, raising=False)
     for name, client in CLIENTS.items():
-        monkeypatch.setitem(CLIENTS, name, Client(**vars(client) | {"program": None, "app": None}))
+        monkeypatch.setitem(CLIENTS, name, replace(client, program=None, app=None, processes=()))
     yield stand_ins
     for pid in stand_ins.state["jobs"].values():
         if (presence.find_daemon(memex.data_dir) or {}).get("pid") == pid:

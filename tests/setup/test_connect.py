@@ -68,6 +68,19 @@ def test_the_entry_starts_a_server_without_the_shells_environment(cli, home, mem
     assert (memex.data_dir / "memex.db").exists()
 
 
+def test_lm_studio_is_connected_in_the_home_that_it_uses(cli, home, monkeypatch):
+    def folder():
+        return Path(cli("connect", "lm-studio", "--json")["file"]).parent
+
+    assert folder() == home / ".lmstudio"
+    (home / ".cache/lm-studio").mkdir(parents=True)
+    assert folder() == home / ".cache/lm-studio"
+    (home / ".lmstudio-home-pointer").write_text(f"{home}/my models\n")
+    assert folder() == home / "my models"
+    monkeypatch.setenv("LMSTUDIO_HOME", str(home / "named"))
+    assert folder() == home / "named"
+
+
 def test_the_default_data_folder_is_not_named(cli, monkeypatch):
     cli("connect", "cursor")
     monkeypatch.delenv("OMNICONTEXT_DATA_DIR")

@@ -1,12 +1,13 @@
 """The `connect` command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memex.cli.common import AsJson
-from memex.cli.output import conclude, print_json, say
+from memex.cli.output import ask, conclude, print_json, say
 from memex.desktop import assistants
 from memex.desktop.assistants import CLIENTS, Change, Client
 from memex.errors import MemexError
@@ -25,10 +26,26 @@ def _backup_note(change: Change) -> str:
     return f" The file as it was: {change.backup}" if change.backup else ""
 
 
+def ask_to_quit(client: Client) -> None:
+    """Whatever the answer, the file is written; a client that still runs then gets a warning."""
+    if client.may_undo_edits():
+        ask(f"{client.title} can undo a change made while it runs. Quit it, then press Enter.")
+
+
+def _undo_warning(client: Client, change: Change, command: str) -> str:
+    if not (change.changed and client.may_undo_edits()):
+        return ""
+    return (
+        f" {client.title} is running, and may undo this: quit it, run `{command}` again, "
+        "and only then open it."
+    )
+
+
 def describe_connection(client: Client, change: Change) -> str:
     if not change.changed:
         return f"{client.title} is already connected, in {change.file}."
-    message = f"Added Memex to {change.file}. Restart {client.title} to use it."
+    warning = _undo_warning(client, change, f"memex connect {client.name}")
+    message = f"Added Memex to {change.file}.{warning or f' Restart {client.title} to use it.'}"
     if change.removed:
         message += f" It replaces the TypeScript Memex's entry ({', '.join(change.removed)})."
     return message + _backup_note(change)
@@ -82,8 +99,11 @@ def connect(
         _list_clients(find_data_dir(), as_json)
         return
     client = CLIENTS[name]
+    if sys.stdin and sys.stdin.isatty() and not as_json:
+        ask_to_quit(client)
     if remove:
         message = _describe_removal(change := assistants.disconnect(client))
+        message += _undo_warning(client, change, f"memex connect {name} --remove")
     else:
         change, message = connect_and_describe(client, find_data_dir())
     reply = {

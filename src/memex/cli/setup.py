@@ -11,10 +11,12 @@ from typing import Annotated, NamedTuple
 import typer
 
 from memex.cli.common import Yes, open_vault
-from memex.cli.connect import connect_and_describe
+from memex.cli.connect import ask_to_quit, connect_and_describe
 from memex.cli.output import ask, progress, say, warn
 from memex.cli.service import RUN_IT_YOURSELF
+from memex.desktop import folders
 from memex.desktop.assistants import CLIENTS, Client
+from memex.desktop.permissions import holder_name
 from memex.desktop.services import NoServiceManager, control, find_service, original
 from memex.desktop.services.launchd import LaunchAgent
 from memex.errors import MemexError
@@ -60,6 +62,13 @@ What leaves this machine:
   - What a connected assistant looks up goes to that assistant's provider.
   - Nothing else, unless you turn on remote access or search by meaning.
 """
+_DIALOGS = """
+macOS will now ask whether "{name}" may use your folders, Notes or the clipboard.
+That is the program that runs Memex, so choose Allow. If Memex does not start at
+login, the dialogs name your terminal instead.
+"""
+# Time to find such a dialog and answer it.
+_DIALOG_SECONDS = 60
 # How long each sync is waited for. The daemon finishes the rest.
 _SYNCS: tuple[tuple[Syncable, str, float], ...] = (
     ("history", "browser history", 60),
@@ -133,6 +142,9 @@ def _make_plan(settings: Settings, yes: bool, without: list[Part]) -> _Plan:
     plan.service = (Part.service in without or _has_service_manager()) and wanted(
         "Start Memex now and at every login", Part.service
     )
+    if not yes:
+        for client in plan.clients:
+            ask_to_quit(client)
     return plan
 
 
@@ -170,14 +182,16 @@ def _counting(vault: Vault, what: str) -> Iterator[None]:
 
 def _first_sync(vault: Vault) -> None:
     say(("\nFirst sync", "bold"))
+    at_least = _DIALOG_SECONDS if folders.on_macos() else 0
     for kind, what, seconds in _SYNCS:
         try:
             with _counting(vault, what):
-                reports = vault.sync(kind, seconds=seconds)
+                reports = vault.sync(kind, seconds=max(seconds, at_least))
         except MemexError as error:
             warn(f"  {what.capitalize()}: {error}")
             continue
-        present = [report for report in reports if report.state != "unavailable"]
+        # A folder that Memex only guessed is no news, but a browser that it may not read is.
+        present = [r for r in reports if r.state != "unavailable" or kind == "history"]
         for report in present or reports[:1]:
             say((f"  {report.describe()}", "yellow" if report.state == "failing" else ""))
     for source in vault.status()["sources"]:
@@ -204,6 +218,8 @@ def _carry_out(plan: _Plan, settings: Settings) -> None:
     for client in plan.clients:
         with plan.step():
             say(connect_and_describe(client, settings.data_dir)[1])
+    if folders.on_macos():
+        say(_DIALOGS.format(name=holder_name()))
     with open_vault() as vault:
         _start(plan, vault.settings)
         _first_sync(vault)

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +23,8 @@ class Client:
     app: str | None = None
     # It wants to be told that the server speaks over stdio.
     typed: bool = False
+    # The names of its process, if it rewrites its file from memory while it runs.
+    processes: tuple[str, ...] = ()
 
     def is_installed(self) -> bool:
         file = self.find_file()
@@ -28,6 +32,17 @@ class Client:
         if self.app and folders.on_macos():
             signs += [Path("/Applications", self.app), Path.home() / "Applications" / self.app]
         return any(map(os.path.exists, signs)) or bool(self.program and shutil.which(self.program))
+
+    def may_undo_edits(self) -> bool:
+        return bool(self.processes) and not _running_programs().isdisjoint(self.processes)
+
+
+def _running_programs() -> set[str]:
+    """This user's. macOS lists them by their whole paths."""
+    with suppress(OSError):
+        listed = subprocess.run(["ps", "-U", str(os.getuid()), "-o", "comm="], capture_output=True)
+        return {Path(line.strip()).name for line in os.fsdecode(listed.stdout).splitlines()}
+    return set()
 
 
 def _in_home(relative: str, variable: str | None = None) -> Callable[[], Path]:
@@ -51,6 +66,16 @@ def _in_app_data(relative: str) -> Callable[[], Path]:
     return find
 
 
+def _lm_studio_file() -> Path:
+    """Its home is sought in the order that LM Studio itself uses."""
+    named = os.environ.get("LMSTUDIO_HOME")
+    with suppress(OSError):
+        named = named or os.fsdecode((Path.home() / ".lmstudio-home-pointer").read_bytes()).strip()
+    older = Path.home() / ".cache/lm-studio"
+    usual = older if os.path.exists(older) else Path.home() / ".lmstudio"  # noqa: PTH110
+    return Path(named or usual).absolute() / "mcp.json"
+
+
 CLIENTS = {
     client.name: client
     for client in (
@@ -59,6 +84,7 @@ CLIENTS = {
             "Claude Desktop",
             _in_app_data("Claude/claude_desktop_config.json"),
             app="Claude.app",
+            processes=("Claude", "claude-desktop"),
         ),
         Client(
             "claude-code",
@@ -82,6 +108,6 @@ CLIENTS = {
             "codex", "Codex", _in_home(".codex/config.toml", "CODEX_HOME"), "mcp_servers", "codex"
         ),
         Client("gemini", "Gemini CLI", _in_home(".gemini/settings.json"), program="gemini"),
-        Client("lm-studio", "LM Studio", _in_home(".lmstudio/mcp.json"), app="LM Studio.app"),
+        Client("lm-studio", "LM Studio", _lm_studio_file, app="LM Studio.app"),
     )
 }
