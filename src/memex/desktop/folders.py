@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
+from memex.desktop.permissions import permission_advice
+
 Place = Literal["Desktop", "Documents", "Downloads", "Pictures"]
 
 _XDG_KEYS: dict[Place, str] = {
@@ -54,7 +56,7 @@ def screenshot_folders() -> list[Path]:
 def access_fix() -> str:
     """What the user can do about a folder that may not be read."""
     if on_macos():
-        return "Allow Memex under System Settings > Privacy & Security > Files & Folders."
+        return permission_advice("Files & Folders")
     return "Check its owner and permissions."
 
 

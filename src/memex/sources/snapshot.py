@@ -6,6 +6,7 @@ through a layer that takes no locks and keeps all writes in memory, which lets i
 roll back a half-done commit as usual. A query during which the app wrote is asked again.
 """
 
+import errno
 import os
 import stat
 import sys
@@ -17,6 +18,7 @@ from typing import Any, Self
 
 import apsw
 
+from memex.desktop.permissions import permission_advice
 from memex.errors import SourceError
 
 Row = tuple[Any, ...]
@@ -26,6 +28,10 @@ _PAUSE_SECONDS = 0.05
 _BLOCK_BYTES = 4096
 _WAL_HEADER_BYTES = 32
 _VFS_NAME = "memex-snapshot"
+
+
+class AccessDenied(SourceError):
+    """macOS's privacy protection refused, whatever the file's mode allows."""
 
 
 def database_stamp(path: Path) -> str:
@@ -45,12 +51,9 @@ def cannot_read(what: str, path: Path, error: OSError) -> SourceError:
         cause = f"{path} does not exist. Correct the path, or connect its disk."
     elif not isinstance(error, PermissionError):
         cause = f"{error.strerror} ({path})."
-    elif sys.platform == "darwin":
-        cause = (
-            "macOS denied access. In System Settings > Privacy & Security > Full Disk Access, "
-            f"add {os.path.realpath(sys.executable)} (or the terminal that runs Memex), "
-            "then restart Memex."
-        )
+    elif sys.platform == "darwin" and error.errno == errno.EPERM:  # A file's mode gives EACCES.
+        advice = permission_advice("Full Disk Access")
+        return AccessDenied(f"Cannot read {what}: macOS denied access. {advice}")
     else:
         cause = f"permission denied. Give your user read access to {path}."
     return SourceError(f"Cannot read {what}: {cause}")

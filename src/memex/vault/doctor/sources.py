@@ -12,9 +12,9 @@ import apsw
 
 from memex.desktop import folders
 from memex.desktop.clipboard import open_clipboard
-from memex.desktop.services.program import permission_holder
+from memex.desktop.permissions import PANES, permission_advice
 from memex.errors import SourceUnavailable, VaultError, cause_of
-from memex.ingest.sync import clipboard
+from memex.ingest.sync import clipboard, history
 from memex.ingest.sync.files import folder_name
 from memex.ingest.sync.report import NAMES, Report
 from memex.ingest.sync.sources import is_on
@@ -23,20 +23,15 @@ from memex.settings import SOURCE_SWITCHES, Settings
 from memex.sources.files import find_folders, scan
 from memex.sources.history import Profile, find_profiles, read_visits
 from memex.sources.notes import NoteSource, find_note_sources
+from memex.sources.snapshot import AccessDenied
 from memex.store import progress
 from memex.store.integrity import UntouchedDatabase
+from memex.vault import status_text
 from memex.vault.doctor.findings import Finding
 from memex.vault.doctor.running import RESTART
 
 _Probe = Callable[[], object]
 
-# Each permission, as sources name it when they are refused, and the anchor of its Settings pane.
-_PANES = {
-    "Paste from Other Apps": "Privacy_Pasteboard",
-    "Automation": "Privacy_Automation",
-    "Full Disk Access": "Privacy_AllFiles",
-    "Files & Folders": "Privacy_FilesAndFolders",
-}
 _PASS_DISPLAY = (
     "For the service, run `systemctl --user import-environment DISPLAY WAYLAND_DISPLAY XAUTHORITY` "
     "and then `memex service install`. Otherwise start `memex run` from this terminal."
@@ -52,8 +47,12 @@ def _try_notes(source: NoteSource) -> None:
     next(source.read({}), None)
 
 
-def _try_history(profile: Profile) -> None:
-    next(read_visits(profile, None), None)
+def _try_history(settings: Settings, profile: Profile, profiles: list[Profile]) -> None:
+    try:
+        next(read_visits(profile, None), None)
+    except AccessDenied as denied:
+        earlier = history.last_read(profile, profiles, _health(settings))
+        raise history.refusal(profile, denied, earlier is not None) from None
 
 
 def _probes(settings: Settings, kind: ItemType) -> dict[str, _Probe]:
@@ -64,7 +63,8 @@ def _probes(settings: Settings, kind: ItemType) -> dict[str, _Probe]:
         notes = find_note_sources(settings, may_launch=False)
         return {source.name: partial(_try_notes, source) for source in notes}
     if kind == "history":
-        return {p.label: partial(_try_history, p) for p in find_profiles(settings)}
+        profiles = find_profiles(settings)
+        return {p.label: partial(_try_history, settings, p, profiles) for p in profiles}
     return {folder_name(folder): partial(scan, folder) for folder in find_folders(settings, kind)}
 
 
@@ -77,21 +77,23 @@ def _try(name: str, kind: ItemType, probe: _Probe) -> Report:
     return Report(name, kind, "ok", limit if isinstance(limit, str) else None)
 
 
-def _daemon_reports(settings: Settings) -> list[Report]:
+def _health(settings: Settings) -> list[progress.Health]:
     with suppress(VaultError, apsw.Error), UntouchedDatabase(settings.data_dir).read() as sql:
-        return [Report(row.name, row.type, row.state, row.message) for row in progress.health(sql)]  # type: ignore[arg-type]
+        return progress.health(sql)
     return []
 
 
+def _daemon_reports(settings: Settings) -> list[Report]:
+    return [Report(row.name, row.type, row.state, row.message) for row in _health(settings)]  # type: ignore[arg-type]
+
+
 def fix_for(kind: ItemType, cause: str) -> str:
-    permission = next((name for name in _PANES if name in cause), None)
+    permission = next((name for name in PANES if name in cause), None)
     if permission and folders.on_macos():
-        return (
-            f"In System Settings > Privacy & Security > {permission}, allow {permission_holder()} "
-            "for the service, or your terminal for `memex run`. To get there: `open "
-            f'"x-apple.systempreferences:com.apple.preference.security?{_PANES[permission]}"`. '
-            + RESTART
-        )
+        advice = permission_advice(permission)
+        pane = f"x-apple.systempreferences:com.apple.preference.security?{PANES[permission]}"
+        way = f'`open "{pane}"` shows that pane. {status_text.RESTART}'
+        return way if advice in cause else f"{advice} {way}"
     return (
         f"Put that right, or switch the source off: `memex config set {SOURCE_SWITCHES[kind]} 1`."
     )
