@@ -74,6 +74,13 @@ def _address(text: str) -> str:
     return base_address(text)
 
 
+def _origins(text: str) -> tuple[str, ...]:
+    origins = tuple(name.rstrip("/") for name in _names(text))
+    if not all(re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*\s]+", origin) for origin in origins):
+        raise ValueError("use origins such as https://assistant.example, with commas between")
+    return origins
+
+
 def _setting(name: str, parse: Callable[[str], Any], default: Any, *, secret: bool = False) -> Any:
     return field(
         default=default, repr=not secret, metadata={"name": name, "parse": parse, "secret": secret}
@@ -107,6 +114,7 @@ class Settings:
     tunnel_token: str | None = _setting("CLOUDFLARE_TUNNEL_TOKEN", str, None, secret=True)
     cloudflared: str | None = _setting("OMNICONTEXT_CLOUDFLARED", str, None)
     public_url: str | None = _setting("OMNICONTEXT_PUBLIC_URL", _address, None)
+    allowed_origins: tuple[str, ...] = _setting("OMNICONTEXT_ALLOWED_ORIGINS", _origins, ())
 
     @property
     def env_file(self) -> Path:

@@ -1,6 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import pytest
+
 from memex import clock
 from memex.http import guards
 from memex.vault import Grant, keys
@@ -95,19 +97,54 @@ def test_a_secret_can_come_in_the_basic_header(http, vault):
     assert client.exchange(code).status_code == 200
 
 
-def test_a_refresh_token_used_twice_ends_its_connection_and_no_other(http, vault, assistant):
+def test_parallel_refreshes_with_one_token_all_get_tokens_that_last(http, assistant, let_pass):
+    spent = assistant.connect()["refresh_token"]
+    with ThreadPoolExecutor(4) as pool:
+        replies = [reply.json() for reply in pool.map(assistant.refresh, [spent] * 12)]
+    assert all(works(http, issued) for issued in replies)
+    assert len({issued["refresh_token"] for issued in replies}) == 1
+    newer = assistant.refresh(replies[0]["refresh_token"]).json()
+    let_pass(tokens.REFRESH_GRACE - 10 * clock.SECOND)
+    straggler = assistant.refresh(spent).json()
+    assert straggler["refresh_token"] == newer["refresh_token"]
+    let_pass(tokens.ACCESS_LIFE)
+    assert works(http, assistant.refresh(straggler["refresh_token"]).json())
+
+
+def test_a_spent_refresh_token_ends_its_connection_after_the_grace(http, assistant, let_pass):
     other, first = assistant.connect(), assistant.connect()
+    assistant.refresh(first["refresh_token"])
+    let_pass(tokens.REFRESH_GRACE // 2)
     second = assistant.refresh(first["refresh_token"]).json()
     third = assistant.refresh(second["refresh_token"]).json()
+    let_pass(tokens.REFRESH_GRACE // 2)
     assert works(http, third)
     assert assistant.refresh(first["refresh_token"]).json()["error"] == "invalid_grant"
     assert not works(http, third)
-    assert assistant.refresh(third["refresh_token"]).json()["error"] == "invalid_grant"
+    for ended in (second, third):
+        assert assistant.refresh(ended["refresh_token"]).json()["error"] == "invalid_grant"
     assert works(http, other)
 
-    with ThreadPoolExecutor(4) as pool:
-        replies = list(pool.map(assistant.refresh, [other["refresh_token"]] * 4))
-    assert sorted(reply.status_code for reply in replies) == [200, 400, 400, 400]
+
+@pytest.mark.parametrize("origin", ["https://claude.ai", "https://chatgpt.com"])
+def test_an_assistants_origin_reaches_what_its_program_calls(http, vault, origin):
+    named = {"Origin": origin}
+    assistant = Assistant(http, vault)
+    page = assistant.consent_page()
+    code = assistant.owners_code(page)
+    assert http.post(page, data={"code": code}, headers=named).status_code == 403
+    for path in ("/", "/app/api/status", "/recent", "/authorize"):
+        assert http.get(path, headers=named).status_code == 403
+    approved = query_of(http.post(page, data={"code": code}).headers["location"])["code"]
+    http.headers.update(named)
+    assert http.get(SERVER_METADATA).status_code == 200
+    assert Assistant(http, vault).registered.status_code == 201
+    assert rpc(http, None, path="/api/mcp/").status_code == 401
+    issued = assistant.exchange(approved).json()
+    assert works(http, issued)
+    revoked = http.post("/revoke", data=assistant.credentials | {"token": issued["access_token"]})
+    assert revoked.status_code == 200
+    assert http.get(SERVER_METADATA, headers={"Origin": f"{origin}.example"}).status_code == 403
 
 
 def test_codes_and_tokens_expire(http, vault, assistant, let_pass):

@@ -67,6 +67,13 @@ def test_origins(start):
                 assert "access-control-allow-origin" not in reply.headers
 
 
+def test_a_setting_admits_more_assistants_origins(start):
+    api = start(allowed_origins=("https://chat.example",))
+    api.headers["Origin"] = "https://chat.example"
+    assert api.get("/.well-known/oauth-authorization-server").status_code == 200
+    assert api.get("/health").status_code == 403
+
+
 def test_a_named_key_is_rate_limited_and_the_main_key_is_not(start, vault, monkeypatch):
     monkeypatch.setattr(guards, "REQUESTS_A_MINUTE", 2)
     api = start()

@@ -20,6 +20,7 @@ def _as_json(sign_in: SignIn, code: str, grant: Grant) -> Json:
     return {
         "request": sign_in.reference,
         "name": sign_in.client.name,
+        "publisher": sign_in.publisher,
         "destination": sign_in.destination,
         "code": code,
         **tokens.rights_of(grant),
@@ -30,6 +31,8 @@ def _as_json(sign_in: SignIn, code: str, grant: Grant) -> Json:
 def _show(offers: list[tuple[SignIn, str]], grant: Grant) -> None:
     for sign_in, code in reversed(offers):
         say(f'Request {sign_in.reference}, from a client that calls itself "{sign_in.client.name}"')
+        if sign_in.publisher:
+            say(f"  Described by {sign_in.publisher}")
         say(f"  Access goes to {sign_in.destination}")
         say("  Code: ", (code, "bold"), f" (until {clock.to_local(sign_in.expires_at):%H:%M})\n")
     say(f"A code allows: {rights.describe(grant.ordered_scopes, grant.types, grant.days)}.")

@@ -11,7 +11,7 @@ from memex.http import bodies, guards, public
 from memex.http.calls import Call, Route, read_arguments
 from memex.http.exchange import Exchange
 from memex.http.limits import Limits
-from memex.http.mounts import MCP_PATHS, MOUNTS, Mounted
+from memex.http.mounts import MCP_PATHS, MOUNTS, Mounted, is_for_assistants
 from memex.http.replies import Refusal, explain, wrong_method
 from memex.http.routes import ROUTES
 from memex.model import Json
@@ -49,9 +49,9 @@ class Application:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
         try:
-            self._hosts.check(exchange.headers)
             if (bare := scope["path"].removesuffix("/")) in MCP_PATHS:
                 scope["path"] = bare
+            self._hosts.check(exchange.headers, for_assistants=is_for_assistants(scope["path"]))
             for mounted in self._mounts:
                 if mounted.mount.takes(scope["path"]):
                     self._limits.lend_to(scope)

@@ -20,6 +20,7 @@ WRONG_KEYS_A_MINUTE = 10
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _ALWAYS_ALLOWED = (*LOOPBACK_NAMES, "*.trycloudflare.com", "*.cfargotunnel.com")
+_ASSISTANT_ORIGINS = ("https://claude.ai", "https://chatgpt.com")
 _AUTHORITY = re.compile(r"([a-z0-9_.-]+?|\[[0-9a-f:.]+\])\.?(?::[0-9]{1,5})?")
 _MAX_AUTHORITY_CHARS = 260
 
@@ -97,6 +98,8 @@ class Hosts:
     def __init__(self, settings: Settings) -> None:
         public = urlsplit(settings.public_url or "")
         self._public_origin = _without_usual_port(f"{public.scheme}://{public.netloc}")
+        origins = (*_ASSISTANT_ORIGINS, *settings.allowed_origins)
+        self._assistants = set(map(_without_usual_port, origins))
         self._names: set[str] = set()
         for entry in (*_ALWAYS_ALLOWED, *settings.allowed_hosts, public.netloc):
             authority = entry.rpartition("://")[2].rstrip("/")
@@ -108,12 +111,17 @@ class Hosts:
         name = _host_name(authority)
         return name is not None and (name in self._names or name.endswith(self._endings))
 
-    def check(self, headers: Headers) -> None:
+    def check(self, headers: Headers, *, for_assistants: bool = False) -> None:
+        """`for_assistants` is a path that takes no cookie, so their origins gain nothing by it."""
         host = headers.get("host", "")
         if not self.allows(host):
             raise Forbidden("This Host is not allowed. Add it to OMNICONTEXT_ALLOWED_HOSTS.")
-        if "origin" in headers and not self._is_own_page(headers, host):
+        if "origin" not in headers or self._is_own_page(headers, host):
+            return
+        if not for_assistants:
             raise Forbidden("This Origin is not allowed: other sites' pages cannot call Memex.")
+        if _without_usual_port(headers["origin"]) not in self._assistants:
+            raise Forbidden("This Origin is not allowed. Add it to OMNICONTEXT_ALLOWED_ORIGINS.")
 
     def _is_own_page(self, headers: Headers, host: str) -> bool:
         """Being an allowed host is not enough: anyone can have a trycloudflare.com name."""

@@ -23,15 +23,18 @@ class Mount:
 
 
 MCP_PATHS = ("/mcp", "/api/mcp")
+# What an assistant's own program calls, as opposed to what its user's browser opens.
+_CALLED_PATHS = (*MCP_PATHS, "/token", "/register", "/revoke")
+_DISCOVERY = "/.well-known/"
 MOUNTS = (
-    Mount(
-        "memex.http.connectors",
-        (*MCP_PATHS, "/authorize", "/token", "/register", "/revoke"),
-        ("/.well-known/", "/oauth/"),
-    ),
+    Mount("memex.http.connectors", (*_CALLED_PATHS, "/authorize"), (_DISCOVERY, "/oauth/")),
     Mount("memex.web", ("/",), ("/app/",)),
 )
 _MAX_BODY_BYTES, _MAX_MCP_BYTES = 1 * MB, 4 * MB
+
+
+def is_for_assistants(path: str) -> bool:
+    return path in _CALLED_PATHS or path.startswith(_DISCOVERY)
 
 
 class Mounted:

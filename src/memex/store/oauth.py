@@ -11,7 +11,8 @@ from memex.model import Json
 
 MAX_UNAPPROVED_CLIENTS = 200
 MAX_REQUESTS = 200
-_TOKENS_PER_CONNECTION = 10
+# Each parallel call of an assistant may fetch an access token of its own.
+_TOKENS_PER_CONNECTION = 200
 
 
 class Client(NamedTuple):
@@ -72,8 +73,8 @@ def _select(
 
 
 def _drop_expired(sql: apsw.Connection) -> None:
-    for table in ("oauth_clients", "oauth_requests", "oauth_connections", "oauth_tokens"):
-        sql.execute(f"DELETE FROM {table} WHERE expires_at <= ?", (clock.now(),))
+    for table in ("clients", "requests", "connections", "tokens", "spent"):
+        sql.execute(f"DELETE FROM oauth_{table} WHERE expires_at <= ?", (clock.now(),))
 
 
 def _make_room(sql: apsw.Connection, table: str, most: int) -> None:
@@ -88,8 +89,15 @@ def _make_room(sql: apsw.Connection, table: str, most: int) -> None:
 
 
 def add_client(sql: apsw.Connection, client: Client, source: bytes, expires_at: int) -> None:
-    _make_room(sql, "oauth_clients", MAX_UNAPPROVED_CLIENTS)
-    _insert(sql, "oauth_clients", *client, source, expires_at)
+    """One that is known by its document's address is brought up to date, and stays approved."""
+    sql.execute(
+        """UPDATE oauth_clients SET name = ?, registration = ?, expires_at = max(expires_at, ?)
+           WHERE id = ?""",
+        (client.name, json.dumps(client.registration), expires_at, client.id),
+    )
+    if not sql.changes():
+        _make_room(sql, "oauth_clients", MAX_UNAPPROVED_CLIENTS)
+        _insert(sql, "oauth_clients", *client, source, expires_at)
 
 
 def client(sql: apsw.Connection, client_id: str) -> Client | None:
@@ -158,6 +166,14 @@ def set_ticket(sql: apsw.Connection, family: bytes, ticket: bytes, expires_at: i
            WHERE family = ?""",
         (ticket, expires_at, family),
     )
+
+
+def give_grace(sql: apsw.Connection, ticket: bytes, until: int) -> None:
+    _insert(sql, "oauth_spent", ticket, until)
+
+
+def is_in_grace(sql: apsw.Connection, ticket: bytes) -> bool:
+    return bool(_select(sql, "oauth_spent", ["ticket"], "ticket = ?", ticket))
 
 
 def remove_connection(sql: apsw.Connection, name: str) -> bool:

@@ -14,9 +14,9 @@ from pydantic import AnyHttpUrl
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from memex.errors import NotFound, TooLarge
+from memex.errors import NotFound, TooLarge, TryLater, Unreadable
 from memex.http import bodies, guards
-from memex.http.connectors import addresses, consent
+from memex.http.connectors import addresses, client_metadata, consent
 from memex.http.connectors.addresses import CONSENT_PATH, MCP_PATHS, RESOURCE_METADATA_PATH
 from memex.http.connectors.provider import HashedSecrets, Provider
 from memex.http.replies import wrong_method
@@ -41,7 +41,11 @@ async def _server_metadata(request: Request, provider: Provider) -> Response:
         AnyHttpUrl(provider.issuer), None, registration, RevocationOptions(enabled=True)
     )
     # Clients compare issuers letter by letter, and the SDK's would end in a slash.
-    ours = {"issuer": provider.issuer, "authorization_response_iss_parameter_supported": True}
+    ours = {
+        "issuer": provider.issuer,
+        "authorization_response_iss_parameter_supported": True,
+        "client_id_metadata_document_supported": True,
+    }
     return JSONResponse(metadata.model_dump(mode="json", exclude_none=True) | ours)
 
 
@@ -103,6 +107,13 @@ class AuthorizationServer:
     async def _authorize(self, request: Request, provider: Provider) -> Response:
         if seconds := self._sign_ins.take(provider.source):
             raise guards.too_many(f"The limit is {SIGN_INS_A_MINUTE} sign-ins a minute.", seconds)
+        asked = request.query_params if request.method == "GET" else await request.form()
+        if client_metadata.is_address(client_id := str(asked.get("client_id", ""))):
+            try:
+                await provider.register_by_document(client_id)
+            except (TryLater, Unreadable) as error:
+                cause = f"The client's metadata document cannot be used. {error}"
+                return consent.refusal(f"invalid_client: {cause}", 400)
         reply = await AuthorizationHandler(provider).handle(request)
         location = reply.headers.get("location")
         answer = dict(parse_qsl(urlsplit(location or "").query))

@@ -67,9 +67,10 @@ def refusal(message: str, status: int) -> Response:
 
 
 def _form(sign_in: SignIn, error: str | None = None) -> Response:
+    publisher = f"<dt>Described by<dd>{escape(sign_in.publisher)}" if sign_in.publisher else ""
     body = f"""
 <dl>
-<dt>It calls itself<dd><bdi>{escape(sign_in.client.name)}</bdi>
+<dt>It calls itself<dd><bdi>{escape(sign_in.client.name)}</bdi>{publisher}
 <dt>Access goes to<dd>{escape(sign_in.destination)}
 <dt>Request<dd>{sign_in.reference}
 </dl>

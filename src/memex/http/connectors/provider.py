@@ -1,5 +1,6 @@
 """What the SDK's authorization server asks of its storage, answered from the vault."""
 
+from asyncio import to_thread
 from base64 import b64decode
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -21,8 +22,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from memex import clock
-from memex.http.connectors import redirects
+from memex.errors import TryLater, Unreadable
+from memex.http.connectors import client_metadata, redirects
 from memex.http.connectors.addresses import CONSENT_PATH, is_our_resource
+from memex.net import Net
 from memex.store.oauth import Connection
 from memex.vault import Vault
 from memex.vault.connections import approvals, clients, revoke_connection, tokens
@@ -74,6 +77,17 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             secret=client_info.client_secret,
             source=self.source,
         )
+
+    async def register_by_document(self, client_id: str) -> None:
+        """At each sign-in and never at a refresh, so no connection hangs on the client's site."""
+        net = Net(self.vault.settings.fetch_allow_hosts)
+        try:
+            await self.register_client(await to_thread(client_metadata.fetch, net, client_id))
+        except RegistrationError as error:
+            raise Unreadable(error.error_description) from None
+        except TryLater:
+            if not await self.get_client(client_id):
+                raise
 
     async def authorize(
         self, client: OAuthClientInformationFull, params: AuthorizationParams

@@ -35,6 +35,11 @@ class SignIn(NamedTuple):
     expires_at: int
 
     @property
+    def publisher(self) -> str | None:
+        """The site that serves the client's metadata document, if it has one."""
+        return urlsplit(self.client.id).hostname
+
+    @property
     def destination(self) -> str:
         """Who would get the access. Unlike its name, a client cannot make this up."""
         parts = urlsplit(self.parameters["redirect_uri"])

@@ -3,11 +3,16 @@
 Each is `FAMILY.SECRET`. The authorization code, and every refresh token after it, is a ticket:
 good once. The family never changes, so any spent ticket is known again without a list of them.
 One that comes back has been copied, and ends the connection.
+
+Assistants refresh once for each parallel call, all with one token, and keep any one of the replies.
+So a spent refresh token has a short grace, in which it is answered with the current one. That is
+never stored: each refresh token is a keyed hash of the one before it.
 """
 
 import hmac
 import logging
 import secrets
+from base64 import urlsafe_b64encode
 from collections.abc import Sequence
 from itertools import chain, count
 from typing import NamedTuple
@@ -27,6 +32,7 @@ log = logging.getLogger(__name__)
 CODE_LIFE = 2 * clock.MINUTE
 ACCESS_LIFE = clock.HOUR
 REFRESH_LIFE = 90 * clock.DAY
+REFRESH_GRACE = 2 * clock.MINUTE
 
 
 class Tokens(NamedTuple):
@@ -44,6 +50,11 @@ def _new_token(family: str) -> str:
 
 def _family(ticket: str) -> str:
     return ticket.partition(".")[0]
+
+
+def _successor(vault: Vault, ticket: str) -> str:
+    secret = b"".join(vault.database.digest(f"successor {part}:{ticket}") for part in range(3))
+    return f"{_family(ticket)}.{urlsafe_b64encode(secret).decode()}"
 
 
 def _is_taken(sql: apsw.Connection, name: str) -> bool:
@@ -78,7 +89,8 @@ def _check(
     connection = oauth.connection(sql, vault.database.digest(_family(ticket)))
     if not connection or (connection.client, connection.issuer) != (client_id, issuer):
         return None
-    if hmac.compare_digest(connection.ticket, vault.database.digest(ticket)):
+    digest = vault.database.digest(ticket)
+    if hmac.compare_digest(connection.ticket, digest) or oauth.is_in_grace(sql, digest):
         return connection
     oauth.remove_connection(sql, connection.name)
     log.warning("An OAuth connection was revoked: a code or refresh token was used twice")
@@ -92,7 +104,7 @@ def is_of_a_connection(vault: Vault, token: str) -> bool:
 
 
 def check_ticket(vault: Vault, ticket: str, client_id: str, issuer: str) -> Connection | None:
-    """The ticket's connection, if it is good. A spent one revokes the connection."""
+    """The ticket's connection, if it is good. One spent and past its grace revokes it."""
     if not is_of_a_connection(vault, ticket):  # A stranger's guess must not take the write lock.
         return None
     with vault.database.write() as tx:
@@ -103,14 +115,19 @@ def redeem(
     vault: Vault, ticket: str, client_id: str, issuer: str, scopes: Sequence[str]
 ) -> Tokens | None:
     """Spend a ticket. `scopes` can narrow the access token, and never widen it."""
-    new = Tokens(_new_token(_family(ticket)), _new_token(_family(ticket)))
-    digest, now = vault.database.digest, clock.now()
+    access, digest, now = _new_token(_family(ticket)), vault.database.digest, clock.now()
     with vault.database.write() as tx:
         if not (connection := _check(vault, tx.sql, ticket, client_id, issuer)):
             return None
-        oauth.set_ticket(tx.sql, connection.family, digest(new.refresh), now + REFRESH_LIFE)
-        oauth.add_token(tx.sql, digest(new.access), connection.family, scopes, now + ACCESS_LIFE)
-    return new
+        refresh = _successor(vault, ticket)
+        if connection.ticket == digest(ticket):
+            oauth.set_ticket(tx.sql, connection.family, digest(refresh), now + REFRESH_LIFE)
+            if not connection.parameters:  # An authorization code gets no grace.
+                oauth.give_grace(tx.sql, connection.ticket, now + REFRESH_GRACE)
+        while oauth.is_in_grace(tx.sql, digest(refresh)):
+            refresh = _successor(vault, refresh)
+        oauth.add_token(tx.sql, digest(access), connection.family, scopes, now + ACCESS_LIFE)
+    return Tokens(access, refresh)
 
 
 def holder(vault: Vault, token: str, issuer: str) -> tuple[Connection, Grant] | None:
