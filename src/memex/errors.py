@@ -28,6 +28,11 @@ class SettingsError(MemexError):
 class VaultError(MemexError):
     """The vault cannot be opened, read or written."""
 
+    def __init__(self, *args: object, path: object = None) -> None:
+        super().__init__(*args)
+        # For a caller that is not the owner.
+        self.without_path = str(self).replace(f" {path}", "") if path else str(self)
+
 
 class SourceError(MemexError):
     """A source cannot be read now. The message gives the cause and, where known, the fix."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from starlette.responses import JSONResponse
 
-from memex.errors import MemexError, http_status
+from memex.errors import MemexError, VaultError, http_status
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ def error_reply(status: int, cause: str, headers: Mapping[str, str] | None = Non
 def explain(error: Exception) -> JSONResponse:
     if isinstance(error, Refusal):
         return error_reply(error.status, str(error), error.headers)
+    if isinstance(error, VaultError):
+        return error_reply(http_status(error), error.without_path)
     if isinstance(error, MemexError):
         return error_reply(http_status(error), str(error))
     # The message of an unforeseen error may quote the request, so only its place is logged.

@@ -12,7 +12,7 @@ from mcp.types import ImageContent, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from memex import __version__
-from memex.errors import MemexError, NotFound
+from memex.errors import MemexError, NotFound, VaultError
 from memex.ingest.sync.sources import Syncable
 from memex.mcp import replies
 from memex.model import SUBTYPES, TYPES
@@ -82,7 +82,7 @@ _DELETES = ToolAnnotations(
 def local_grant(call: Call) -> Grant:
     """A program that can start Memex here can also open its file, so it has all rights."""
     params = call.session.client_params
-    return Grant(params.client_info.name if params else "unnamed stdio client")
+    return Grant(params.client_info.name if params else "unnamed stdio client", owner=True)
 
 
 class Tools:
@@ -93,8 +93,11 @@ class Tools:
     @contextmanager
     def vault(self, call: Call, tool: str) -> Iterator[Vault]:
         """The vault as this caller may use it. The SDK would hide the cause of other errors."""
+        grant = self._grant_of(call)
         try:
-            yield self._vault.as_client(self._grant_of(call), tool)
+            yield self._vault.as_client(grant, tool)
+        except VaultError as error:
+            raise ToolError(str(error) if grant.is_owner else error.without_path) from None
         except MemexError as error:
             raise ToolError(str(error)) from None
 

@@ -17,6 +17,7 @@ import apsw
 
 from memex.model import Filter
 from memex.search.concepts import Concept
+from memex.search.reach import Reach
 from memex.store import listing, postings
 from memex.store.postings import all_of, any_of, key_of
 from memex.store.terms import (
@@ -86,8 +87,11 @@ def _grouped(rows: Iterable[int], rows_of: dict[int, list[int]]) -> Iterator[int
             yield key
 
 
-def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> list[Term]:
-    total = postings.totals(sql).passages
+def weigh(
+    sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort, reach: Reach | None = None
+) -> list[Term]:
+    reach = reach or Reach(sql)
+    total = reach.totals().passages
     terms = []
     for index, concept in enumerate(concepts):
         passages = 0
@@ -96,10 +100,10 @@ def weigh(sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort) -> 
             if not forms or passages > effort.common:
                 continue
             term = Term(index, list(forms), concept.word.leads)
-            rows = postings.rowids(sql, term.expression, effort.common + 1)
+            rows = reach.rows(term.expression, effort.common + 1)
             if (count := len(rows)) <= effort.common:
                 term.rows = rows
-            else:
+            elif reach.is_whole:
                 count = max(count, postings.count(sql, term.marked(SAMPLED)) * SAMPLE_RATE)
             # A loose form is never rarer, and so never worth more, than the word itself.
             passages = min(total, passages + count)

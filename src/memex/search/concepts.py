@@ -11,6 +11,7 @@ import apsw
 
 from memex.search.pieces import written_apart
 from memex.search.query import Query, QueryWord
+from memex.search.reach import Reach
 from memex.search.spelling import correct, is_everyday
 from memex.store import vocabulary
 from memex.store.vocabulary import Word
@@ -60,8 +61,9 @@ def _is_far_fetched(typed: str, stem: str, other: Word, language: str) -> bool:
 
 
 class _Finder:
-    def __init__(self, sql: apsw.Connection, query: Query) -> None:
+    def __init__(self, sql: apsw.Connection, query: Query, reach: Reach) -> None:
         self._sql = sql
+        self._reach = reach
         self._languages = query.languages
         self._is_brief = sum(word.leads for word in query.words) <= 2
         self._has_accents = any(fold(word.text) != word.text for word in query.words)
@@ -142,15 +144,17 @@ class _Finder:
 
     def concept(self, word: QueryWord, *, strict: bool) -> Concept:
         folded = fold(word.text)
-        same = vocabulary.spelled(self._sql, folded)
+        has = self._reach.has
+        same = [other for other in vocabulary.spelled(self._sql, folded) if has(other.code)]
         exact = next((other.code for other in same if other.text == word.text), None)
         strict = strict or word.weight < 1  # A hint, such as "article", is not worth guessing at.
         is_plain = word.is_literal or not word.leads
         family = _nearest(same if is_plain else self._family(word, same), folded, _MAX_FAMILY)
+        family = {code: text for code, text in family.items() if has(code)}
         if exact:
             family[exact] = word.text
         loose = {} if is_plain or strict else self._loose(word, same, family)
-        loose = {code: text for code, text in loose.items() if code not in family}
+        loose = {code: text for code, text in loose.items() if code not in family and has(code)}
         return Concept(word, word.weight, exact, family, loose)
 
 
@@ -162,9 +166,12 @@ def sequence_of(sql: apsw.Connection, words: Sequence[str]) -> str | None:
     return " ".join(word.code for word in found if word) if found and all(found) else None
 
 
-def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -> list[Concept]:
+def find_concepts(
+    sql: apsw.Connection, query: Query, *, strict: bool = False, reach: Reach | None = None
+) -> list[Concept]:
     """With `strict`, a word only matches its own family, and no typo is corrected."""
-    finder = _Finder(sql, query)
+    reach = reach or Reach(sql)
+    finder = _Finder(sql, query, reach)
     concepts = []
     is_alone = sum(word.leads for word in query.words) == 1
     for word in query.words:
@@ -174,7 +181,7 @@ def find_concepts(sql: apsw.Connection, query: Query, *, strict: bool = False) -
         # Part of a longer word is no typo. A relative in some unlikely language may be one.
         parts = (fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values())
         is_explained = any(parts) if query.languages else bool(concept.loose)
-        fixed = correct(sql, fold(word.text)) if unknown and not is_explained else None
+        fixed = correct(sql, fold(word.text), reach) if unknown and not is_explained else None
         if fixed and (is_alone or not is_everyday(fold(word.text))):
             loose = concept.loose
             concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)

@@ -104,10 +104,14 @@ def search(
     same_text: int | None = None,
     effort: Effort = _DEFAULT_EFFORT,
     by_meaning: Finder | None = None,
+    reach: Filter | None = None,
 ) -> Found:
-    """`same_text` is the item whose whole text is the query, if there is one."""
+    """`same_text` is the item whose whole text is the query, if there is one.
+
+    `reach` is all that the caller may see. Nothing beyond it shapes the answer.
+    """
     query = read_query(text)
-    ranker = Ranker(sql, query, effort)
+    ranker = Ranker(sql, query, effort, reach=reach)
 
     def ranking(wanted: int) -> list[Match]:
         matches = ranker.matches(where, wanted)
@@ -123,7 +127,7 @@ def search(
 
     matches = _in_stages(ranking, offset + limit)
     hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches[offset : offset + limit]]
-    # Only corrections that show in a hit: the vocabulary also has words of items out of reach.
+    # Only corrections that show in a hit: the vocabulary also has words that the filter hides.
     shown = {word for hit in hits for word in hit.words}
     corrections = {
         concept.word.text: concept.corrected
@@ -161,11 +165,17 @@ def _hints_first(hinted: list[Match], by_words: list[Match]) -> list[Match]:
 
 
 def search_within(
-    sql: apsw.Connection, key: int, text: str, most: int, by_meaning: Finder | None = None
+    sql: apsw.Connection,
+    key: int,
+    text: str,
+    most: int,
+    by_meaning: Finder | None = None,
+    *,
+    reach: Filter | None = None,
 ) -> list[Passage]:
     """The passages of one item that match, the best first."""
     query, passage_ids = read_query(text), postings.passages_of(sql, key)
-    ranker = Ranker(sql, query, _DEFAULT_EFFORT)
+    ranker = Ranker(sql, query, _DEFAULT_EFFORT, reach=reach)
     matches = ranker.score(passage_ids)
     ranker.mark_exact(matches)
     if by_meaning:

@@ -12,6 +12,7 @@ from memex.search.candidates import Chooser, Effort, weigh
 from memex.search.concepts import Concept, find_concepts, sequence_of
 from memex.search.hints import ALSO_MEANS
 from memex.search.query import Phrase, Query
+from memex.search.reach import Reach
 from memex.search.scoring import PassageScore, Scorer
 from memex.store import items, listing, postings
 from memex.store.postings import key_of
@@ -61,14 +62,21 @@ def _suited(effort: Effort, query: Query) -> Effort:
 
 class Ranker:
     def __init__(
-        self, sql: apsw.Connection, query: Query, effort: Effort, *, strict: bool = False
+        self,
+        sql: apsw.Connection,
+        query: Query,
+        effort: Effort,
+        *,
+        strict: bool = False,
+        reach: Filter | None = None,
     ) -> None:
         self._sql = sql
         self._query = query
         self._effort = effort = _suited(effort, query)
-        self.concepts: list[Concept] = find_concepts(sql, query, strict=strict)
-        self.terms = weigh(sql, self.concepts, effort)
-        self._scorer = Scorer(self.concepts, self.terms, postings.totals(sql).mean_terms)
+        self._reach = known = Reach(sql, reach)
+        self.concepts: list[Concept] = find_concepts(sql, query, strict=strict, reach=known)
+        self.terms = weigh(sql, self.concepts, effort, known)
+        self._scorer = Scorer(self.concepts, self.terms, known.totals().mean_terms)
         sequences = ((phrase, sequence_of(sql, phrase.words)) for phrase in query.phrases)
         self._phrases = [(phrase, codes) for phrase, codes in sequences if codes]
         self._whole = sequence_of(sql, query.sequence) if len(query.sequence) > 1 else None
@@ -155,13 +163,16 @@ class Ranker:
         for key, item_type, last_seen in postings.standing(sql, keys):
             recency = 1 + _RECENCY_BOOST * 0.5 ** (max(0, now - last_seen) / _RECENCY_HALF_LIFE)
             by_key[key].score *= recency * _TYPE_BOOSTS[item_type]
+        known = self._reach.where.span
         if query.span:
-            for key in listing.matching(sql, keys, Filter(span=query.span)):
+            for key in listing.matching(
+                sql, keys, Filter(span=query.span.within(known or TimeRange()))
+            ):
                 by_key[key].score *= _TIME_HINT_BOOST
         # An item that answers two hints, such as "the PDF that I downloaded", is raised twice.
         for kind in query.kinds:
             kinds = (kind, *ALSO_MEANS.get(kind, ()))
-            for key in set().union(*(listing.matching(sql, keys, Filter(k)) for k in kinds)):
+            for key in set().union(*(listing.matching(sql, keys, Filter(k, known)) for k in kinds)):
                 by_key[key].score *= _KIND_HINT_BOOST
 
     def _prefer_same_case(self, matches: Sequence[Match]) -> None:

@@ -2,7 +2,8 @@
 
 import apsw
 
-from memex.store import postings, vocabulary
+from memex.search.reach import Reach
+from memex.store import vocabulary
 from memex.store.vocabulary import Word
 
 _MIN_CHARS = 4
@@ -38,16 +39,17 @@ def _two_slips_away(sql: apsw.Connection, word: str) -> list[Word]:
     return [other for other in others if OSA.distance(word, other.folded, score_cutoff=2) <= 2]
 
 
-def correct(sql: apsw.Connection, folded: str) -> str | None:
+def correct(sql: apsw.Connection, folded: str, reach: Reach | None = None) -> str | None:
     """Numbers and codes are never corrected: the one next to them is another thing altogether."""
     if not (_MIN_CHARS <= len(folded) <= _MAX_CHARS and folded.isalpha()):
         return None
-    near = vocabulary.spelled_any(sql, _one_slip_away(folded))
+    reach = reach or Reach(sql)
+    near = [w for w in vocabulary.spelled_any(sql, _one_slip_away(folded)) if reach.has(w.code)]
     if not near and len(folded) >= _TWO_SLIPS_CHARS:
-        near = _two_slips_away(sql, folded)
+        near = [w for w in _two_slips_away(sql, folded) if reach.has(w.code)]
 
     def likelihood(word: Word) -> tuple[bool, int]:
-        uses = len(postings.rowids(sql, word.code, _COUNTED_PASSAGES))
+        uses = len(reach.rows(word.code, _COUNTED_PASSAGES))
         return word.folded[0] == folded[0], uses
 
     near = [word for word in near if word.folded.isalpha() and len(word.folded) >= _MIN_CHARS]

@@ -157,7 +157,8 @@ class Database:
                     raise VaultError("The vault is closed: Memex is stopping.")
                 # SQLite would go on writing to a file that nobody can open again.
                 if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
-                    raise VaultError(f"The vault {self.path} was moved or deleted. Restart Memex.")
+                    cause = f"The vault {self.path} was moved or deleted. Restart Memex."
+                    raise VaultError(cause, path=self.path)
                 yield self._writer
             finally:
                 self._write_lock.release()

@@ -54,8 +54,11 @@ def comes_from_damage(error: Exception, path: Path) -> bool:
 
 def explain(error: BaseException, path: Path) -> VaultError:
     if isinstance(error, OSError):
-        return VaultError(f"The data folder {path.parent} cannot be used: {error.strerror}.")
+        folder = path.parent
+        return VaultError(
+            f"The data folder {folder} cannot be used: {error.strerror}.", path=folder
+        )
     cause = next(text for kind, text in _CAUSES.items() if isinstance(error, kind))
     if isinstance(error, apsw.IOError | apsw.CantOpenError):  # These two say little themselves.
         cause = _cause_in_disk(path.parent) or cause
-    return VaultError(f"The vault {path} {cause}.")
+    return VaultError(f"The vault {path} {cause}.", path=path)

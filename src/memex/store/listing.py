@@ -31,12 +31,28 @@ def condition(where: Filter) -> tuple[str, list[Any]]:
     return " AND ".join(clauses), values
 
 
+def has_sighting(where: Filter, key: str) -> tuple[str, list[Any]]:
+    """SQL that is true if the item whose key is this SQL expression passes the filter."""
+    if where == Filter():
+        return "1", []
+    test, values = condition(where)
+    source = "items i CROSS JOIN sightings s ON s.item = i.key"
+    return f"EXISTS (SELECT 1 FROM {source} WHERE i.key = {key} AND {test})", values
+
+
 def matching(sql: apsw.Connection, keys: Sequence[int], where: Filter) -> set[int]:
     """Those of these items that pass the filter."""
     test, values = condition(where)
     query = f"""SELECT i.key FROM json_each(?) j CROSS JOIN items i ON i.key = j.value
                 WHERE EXISTS (SELECT 1 FROM sightings s WHERE s.item = i.key AND {test})"""
     return {key for (key,) in sql.execute(query, (json.dumps(keys), *values))}
+
+
+def lengths(sql: apsw.Connection, where: Filter) -> dict[int, int]:
+    """The length of the text of each item that passes the filter."""
+    test, values = condition(where)
+    query = f"SELECT i.key, i.length FROM sightings s JOIN items i ON i.key = s.item WHERE {test}"
+    return dict(sql.execute(query, values))
 
 
 def sightings(sql: apsw.Connection, where: Filter) -> Iterator[tuple[int, Sighting]]:

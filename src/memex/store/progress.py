@@ -10,6 +10,8 @@ from memex import clock
 from memex.model import Json
 
 State = Literal["ok", "failing", "unavailable", "off"]
+# Of several sources, the one whose state comes last here speaks for them all.
+STATES: tuple[State, ...] = ("off", "unavailable", "ok", "failing")
 # The name of the count of imports that added something.
 IMPORTS = "imports"
 

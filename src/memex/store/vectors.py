@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import apsw
 
-from memex.store import meta
+from memex.model import Filter
+from memex.store import listing, meta
 from memex.store.database import Write
+from memex.store.terms import NUMBER_BITS
 
 _MODEL, _ERASED = "meaning_model", "vectors_erased"
 _QUEUE = "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"
@@ -53,8 +55,9 @@ def count(sql: apsw.Connection) -> int:
     return int(sql.execute("SELECT count(*) FROM vectors").get)
 
 
-def count_waiting(sql: apsw.Connection) -> int:
-    return int(sql.execute("SELECT count(*) FROM unembedded").get)
+def count_waiting(sql: apsw.Connection, where: Filter | None = None) -> int:
+    test, values = listing.has_sighting(where or Filter(), f"passage >> {NUMBER_BITS}")
+    return int(sql.execute(f"SELECT count(*) FROM unembedded WHERE {test}", values).get)
 
 
 def next_waiting(sql: apsw.Connection, most: int) -> list[Waiting]:

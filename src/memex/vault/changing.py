@@ -13,8 +13,8 @@ from memex.advance import Advance, unwatched
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, TooLarge
 from memex.ingest import forgetting
 from memex.ingest.forgetting import Doomed, Removal
-from memex.ingest.offers import Arrival, Offer, Outcome
-from memex.ingest.sync.report import Report
+from memex.ingest.offers import STORED, Arrival, Offer, Outcome
+from memex.ingest.sync.report import Report, for_a_key
 from memex.ingest.sync.sources import Syncable, SyncRequest
 from memex.links.urls import split_link
 from memex.model import MAX_TEXT_CHARS, Filter, ItemType, Record, Sighting
@@ -32,6 +32,9 @@ class Changing(View):
 
     def _saved(self, outcome: Outcome) -> Saved:
         self._note("save", [outcome.key] if outcome.key else [])
+        if "read" not in self.grant.scopes and outcome.verdict in STORED:
+            # Whether the vault had it, or has read it, is not for a key that only saves.
+            outcome = outcome._replace(verdict="added", queued=False)
         return Saved.of(outcome)
 
     def _save(self, offer: Offer) -> Saved:
@@ -140,9 +143,12 @@ class Changing(View):
     ) -> list[Report]:
         """Catch up, and wait for new files to be read. `more` takes old ones too; None, all."""
         self.grant.require("write", type)
+        self.grant.require("read")  # A key that only hands things over has nothing to catch up on.
         deadline = time.monotonic() + seconds
         reports = syncing.sync(self.sources, SyncRequest(type, more, restore), advance, deadline)
         self._note("sync", [])
         if type in ("screenshot", "download"):
             syncing.read_waiting_files(self.gate, reports, advance, deadline)
-        return reports
+        if self.grant.is_owner or not reports:
+            return reports
+        return [for_a_key(reports, with_counts=self.grant.filter() == Filter())]

@@ -29,6 +29,8 @@ class Grant:
     types: tuple[str, ...] = ()
     # Only items seen in the last so many days.
     days: int | None = None
+    # It is the user: the main key, or a program on this machine. No choice of scopes gives this.
+    owner: bool = False
 
     @classmethod
     def limited(cls, scopes: Collection[str], types: Collection[str], days: int | None) -> Self:
@@ -48,6 +50,11 @@ class Grant:
     def is_unlimited(self) -> bool:
         return self.scopes == frozenset(SCOPES) and not self.types and not self.days
 
+    @property
+    def is_owner(self) -> bool:
+        """A grant without a name is the user's own program; every key and connection has one."""
+        return self.is_unlimited and (self.owner or self.client is None)
+
     def require(self, scope: Scope, item_type: str | None = None) -> None:
         if scope not in self.scopes:
             raise Forbidden(
@@ -61,7 +68,7 @@ class Grant:
             )
 
     def require_owner(self) -> None:
-        if not self.is_unlimited:
+        if not self.is_owner:
             raise Forbidden("Only the vault's owner can do this.")
 
     def earliest(self) -> int | None:
@@ -75,3 +82,6 @@ class Grant:
         if (earliest := self.earliest()) is not None:
             span = (span or TimeRange()).within(TimeRange(earliest))
         return Filter(None if kind == "all" else kind, span, self.types)
+
+
+OWNER = Grant(owner=True)

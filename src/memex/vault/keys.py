@@ -21,7 +21,7 @@ from memex.vault.grants import MAX_DAYS as MAX_DAYS
 from memex.vault.grants import SCOPES, Grant
 from memex.vault.vault import Vault
 
-MAIN = Grant("main key")
+MAIN = Grant("main key", owner=True)
 MAX_KEYS = 100
 PICKUP_MINUTES = 10
 _NAME = re.compile(r"\w([\w .@-]{0,38}\w)?")

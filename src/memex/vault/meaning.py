@@ -20,6 +20,7 @@ from memex.search.hybrid import Finder
 from memex.store import presence, vectors
 from memex.store.database import Database
 from memex.text.display import counted_are
+from memex.vault.grants import OWNER, Grant
 
 if TYPE_CHECKING:
     from memex.vault.vault import Vault
@@ -45,12 +46,15 @@ def trouble_with_model(data_dir: Path, *, thorough: bool) -> str | None:
     return None
 
 
-def gaps(sql: apsw.Connection, data_dir: Path, trouble: str | None = None) -> list[str]:
+def gaps(
+    sql: apsw.Connection, data_dir: Path, trouble: str | None = None, *, grant: Grant = OWNER
+) -> list[str]:
     if not vectors.is_on(sql):
         return []
     if trouble := trouble or trouble_with_model(data_dir, thorough=False):
-        return [f"Search by meaning is not working, so only words are matched. {trouble}"]
-    if not (waiting := vectors.count_waiting(sql)):
+        cause = f" {trouble}" if grant.is_owner else ""
+        return [f"Search by meaning is not working, so only words are matched.{cause}"]
+    if not (waiting := vectors.count_waiting(sql, grant.filter())):
         return []
     passages = counted_are(waiting, "passage")
     advice = "" if presence.find_daemon(data_dir) else " `memex semantic on` catches up."
@@ -92,8 +96,8 @@ class Lookup:
     def finder(self) -> Finder | None:
         return self._find if self._is_on and not self._trouble else None
 
-    def gaps(self, sql: apsw.Connection) -> list[str]:
-        return gaps(sql, self._data_dir, self._trouble) if self._is_on else []
+    def gaps(self, sql: apsw.Connection, grant: Grant = OWNER) -> list[str]:
+        return gaps(sql, self._data_dir, self._trouble, grant=grant) if self._is_on else []
 
 
 def _count_waiting(database: Database) -> int:

@@ -35,10 +35,13 @@ class Reading(View):
     def _shown(self, action: str, shown: Sequence[Item] = ()) -> None:
         """The last step of every call: trims what the grant hides, and notes what was shown."""
         if (earliest := self.grant.earliest()) is not None:
-            for item in shown:
-                item.seen = [s for s in item.seen if s.at >= earliest] or item.seen[:1]
-                if item.created_at < earliest:
-                    item.created_at, item.times_seen = item.seen[-1].at, len(item.seen)
+            with self.database.read() as sql:
+                for item in shown:
+                    seen = [s for s in items.sightings(sql, item.key) if s.at >= earliest]
+                    seen = seen or item.seen[:1]  # It has left the key's days this very moment.
+                    item.seen, item.times_seen = seen[: len(item.seen)], len(seen)
+                    if item.created_at < earliest:
+                        item.created_at = seen[-1].at
         self._note(action, [item.key for item in shown])
 
     def search(
@@ -61,10 +64,17 @@ class Reading(View):
         with self.database.read() as sql:
             same_text = names.look_up(sql, self.database.digest(text_name(query))).item
             found = engine.search(
-                sql, query, where, limit, offset, same_text=same_text, by_meaning=lookup.finder
+                sql,
+                query,
+                where,
+                limit,
+                offset,
+                same_text=same_text,
+                by_meaning=lookup.finder,
+                reach=self.grant.filter(),
             )
-            gaps = status.gaps(sql, self.gate, where._replace(span=span or found.hinted_span))
-            gaps += lookup.gaps(sql)
+            asked = where._replace(span=span or found.hinted_span)
+            gaps = status.gaps(sql, self.gate, asked, self.grant) + lookup.gaps(sql, self.grant)
         self._shown("search", [hit.item for hit in found.hits])
         return SearchResult(found.hits, span, gaps, found.corrections, found.hinted_kinds)
 
@@ -89,7 +99,7 @@ class Reading(View):
             result = Listing(
                 list(filter(None, loaded)),
                 span,
-                status.gaps(sql, self.gate, where._replace(span=span)),
+                status.gaps(sql, self.gate, where._replace(span=span), self.grant),
             )
         self._shown("recent", result.items)
         return result
@@ -111,7 +121,9 @@ class Reading(View):
         lookup = meaning.Lookup(self.database, self.model)
         with self.database.read() as sql:
             item = self._load(sql, item_id, 0)
-            passages = engine.search_within(sql, item.key, query, most, lookup.finder)
+            passages = engine.search_within(
+                sql, item.key, query, most, lookup.finder, reach=self.grant.filter()
+            )
         self._shown("get", [item])
         return item, passages
 
@@ -149,7 +161,7 @@ class Reading(View):
             span = span or resolve_range("today", None, None) or TimeRange()
             where = self.grant.filter(None, span)
             found = timeline.timeline(sql, where, _page(limit, 0, 0), centre)
-            gaps = status.gaps(sql, self.gate, where)
+            gaps = status.gaps(sql, self.gate, where, self.grant)
         if found.is_cut:
             gaps.append(f"Only the last {timeline.MAX_SIGHTINGS:,} sightings were looked at.")
         self._shown("timeline", [e.item for session in found.sessions for e in session.entries])
@@ -174,11 +186,11 @@ class Reading(View):
     def status(self) -> Json:
         self.grant.require("read")
         self._note("status", [])
-        answer = status.status(self.gate, self.grant.filter(), whole=self.grant.is_unlimited)
+        answer = status.status(self.gate, self.grant.filter(), whole=self.grant.is_owner)
         if self.grant.types or self.grant.days:
             answer["limits"] = {"types": list(self.grant.types), "days": self.grant.days}
         with self.database.read() as sql:
-            by_meaning = meaning.gaps(sql, self.settings.data_dir)
+            by_meaning = meaning.gaps(sql, self.settings.data_dir, grant=self.grant)
         answer["gaps"] += by_meaning
         answer["chores"] += by_meaning
         return answer

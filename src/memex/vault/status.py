@@ -8,10 +8,13 @@ from memex import __version__, clock
 from memex.ingest import upkeep
 from memex.ingest.gate import Gate
 from memex.ingest.importing import original
+from memex.ingest.sync.report import ASK_THE_OWNER, NAMES
 from memex.model import TYPES, Filter, Json, TimeRange
 from memex.store import controls, jobs, listing, meta, presence, progress
 from memex.store.migrations import MIGRATIONS
+from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
+from memex.vault.grants import OWNER, Grant
 from memex.vault.shapes import instant
 
 _MAX_BLANKS_TOLD = _MAX_PUT_OFF_TOLD = 5
@@ -38,21 +41,40 @@ def _chores(sql: apsw.Connection, gate: Gate) -> list[str]:
     return [f"Stored items are {chore.description}." for chore in upkeep.due_chores(sql, gate)]
 
 
-def _count_missing(sql: apsw.Connection, where: Filter) -> int:
+def _count_missing(sql: apsw.Connection, where: Filter, reach: Filter) -> int:
     """A link to a site that is down is tried for a week, which must not trouble every search."""
-    recently = where._replace(kind=None, span=where.span or TimeRange(clock.now() - clock.HOUR))
-    tried = jobs.put_off(sql, _MAX_PUT_OFF_WEIGHED)
-    concerned = listing.matching(sql, [job.item for job in tried], recently) if tried else set()
-    return jobs.count_waiting(sql) - len(tried) + len(concerned)
+    span = where.span or TimeRange(clock.now() - clock.HOUR)
+    recently = reach._replace(span=span.within(reach.span or TimeRange()))
+    tried = listing.matching(sql, [j.item for j in jobs.put_off(sql, _MAX_PUT_OFF_WEIGHED)], reach)
+    concerned = listing.matching(sql, list(tried), recently)
+    return jobs.count_waiting(sql, reach) - len(tried) + len(concerned)
 
 
-def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
-    now = clock.now()
+def _health(sql: apsw.Connection, where: Filter, *, whole: bool) -> list[Health]:
+    """Names and messages tell of profiles and folders, so a key gets only each type's state."""
+    sources = [source for source in progress.health(sql) if _concerns(where, source.type)]
+    if whole:
+        return sources
+    worst = {s.type: s for s in sorted(sources, key=lambda source: STATES.index(source.state))}
+    return [
+        source._replace(name=NAMES[kind], message=None if source.state == "ok" else ASK_THE_OWNER)
+        for kind in TYPES
+        if (source := worst.get(kind))
+    ]
+
+
+def gaps(sql: apsw.Connection, gate: Gate, where: Filter, grant: Grant = OWNER) -> list[str]:
+    return _gaps(sql, gate, where, grant.filter(), whole=grant.is_owner)
+
+
+def _gaps(
+    sql: apsw.Connection, gate: Gate, where: Filter, reach: Filter, *, whole: bool
+) -> list[str]:
+    now, known = clock.now(), reach.span or TimeRange()
     found = [
         f"{source.name} unreadable since {clock.describe(source.since)}: {source.message}"
-        for source in progress.health(sql)
+        for source in _health(sql, where, whole=whole)
         if source.state == "failing"
-        and _concerns(where, source.type)
         # A source that was never read is missing from every time.
         and (where.span or TimeRange()).overlaps(TimeRange(source.last_success))
     ]
@@ -60,6 +82,7 @@ def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
     asked = where.span or TimeRange(now + 1)
     told = []
     for cause, kind, span in controls.blanks(sql):
+        span = span.within(known)
         if cause == "paused" and asked.overlaps(span):
             told.append(f"Capture paused {_stretch(span, now)}.")
         elif cause == "missed" and asked.overlaps(span) and _concerns(where, kind or ""):
@@ -68,7 +91,7 @@ def gaps(sql: apsw.Connection, gate: Gate, where: Filter) -> list[str]:
         earlier = len(told) - _MAX_BLANKS_TOLD
         told[:earlier] = [f"Capture was paused or interrupted {earlier} more times."]
     found += told
-    if waiting := _count_missing(sql, where):
+    if waiting := _count_missing(sql, where, reach):
         found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
     return found + _chores(sql, gate)
 
@@ -92,7 +115,7 @@ def stats(sql: apsw.Connection, where: Filter) -> Json:
         "ok": True,
         "total": sum(by_type.values()),
         "byType": by_type,
-        "waiting": jobs.count_waiting(sql),
+        "waiting": jobs.count_waiting(sql, where),
         "clipboard": filtered["clipboard"],
         "bySource": dict(filtered),
         "skipped": dict(skipped),
@@ -105,10 +128,11 @@ def health() -> Json:
 
 
 def status(gate: Gate, where: Filter, *, whole: bool) -> Json:
-    """Without `whole`, the rules and the paths of this machine are left out."""
+    """Without `whole`, the rules, and the paths and names on this machine, are left out."""
     database, data_dir = gate.database, gate.settings.data_dir
     with database.read() as sql:
         pause = controls.current_pause(sql, clock.now())
+        pause = pause and pause.within(where.span or TimeRange())
         sources = [
             {
                 "name": source.name,
@@ -118,10 +142,10 @@ def status(gate: Gate, where: Filter, *, whole: bool) -> Json:
                 "since": instant(source.since),
                 "lastSuccess": instant(source.last_success),
             }
-            for source in progress.health(sql)
-            if _concerns(where, source.type)
+            for source in _health(sql, where, whole=whole)
         ]
-        answer = health() | stats(sql, where) | {"gaps": gaps(sql, gate, where), "sources": sources}
+        missing = _gaps(sql, gate, where, where, whole=whole)
+        answer = health() | stats(sql, where) | {"gaps": missing, "sources": sources}
         answer["chores"] = _chores(sql, gate)
         rules, put_off = controls.rules(sql), jobs.put_off(sql, _MAX_PUT_OFF_TOLD)
     daemon = presence.find_daemon(data_dir)

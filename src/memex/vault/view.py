@@ -19,7 +19,7 @@ from memex.store import items, listing, names
 from memex.store.database import Database
 from memex.text.display import one_line
 from memex.vault.access_log import AccessLog
-from memex.vault.grants import Grant
+from memex.vault.grants import OWNER, Grant
 
 
 class View:
@@ -30,7 +30,7 @@ class View:
         self.gate = Gate(self.database, settings)
         self.sources = Sources(self.gate)
         self.model = ModelProcess(settings.data_dir, background=False)
-        self.grant = Grant()
+        self.grant = OWNER
         self._action: str | None = None
         self._access = AccessLog(self.database)
         upkeep.mark_new_vault(self.gate)

@@ -1,7 +1,7 @@
 """What a sync really did, and each source's health."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ from memex.model import ItemType, TimeRange
 from memex.store import controls, progress
 from memex.store.controls import Blank
 from memex.store.database import Database
-from memex.store.progress import Health, State
+from memex.store.progress import STATES, Health, State
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,7 @@ NAMES: dict[ItemType, str] = {
     "screenshot": "Screenshots",
     "download": "Downloads",
 }
+ASK_THE_OWNER = "`memex status`, on the computer that runs Memex, says why."
 
 
 @dataclass
@@ -72,8 +73,22 @@ class Report:
         done = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
         if self.state == "ok":
             rest = " `memex sync files --all` takes those." if self.left else ""
-            return f"{self.source}: {done or 'nothing new'}.{rest}"
+            return f"{self.source}: {done or self.message or 'nothing new'}.{rest}"
         return f"{self.source}: {self.state}. {self.message}" + (f" ({done})" if done else "")
+
+
+def for_a_key(reports: Sequence[Report], *, with_counts: bool) -> Report:
+    """One report for a whole type, without the names of profiles and folders."""
+    worst = max(reports, key=lambda report: STATES.index(report.state))
+    summed = Report(NAMES[worst.type], worst.type, worst.state)
+    if worst.state != "ok":
+        summed.message = ASK_THE_OWNER
+    elif not with_counts:
+        summed.message = "synced"
+    for name in ("added", "updated", "removed", "skipped", "unreadable", "left", "queued"):
+        for report in reports if with_counts else ():
+            setattr(summed, name, getattr(summed, name) + getattr(report, name))
+    return summed
 
 
 def record_health(database: Database, report: Report) -> None:
