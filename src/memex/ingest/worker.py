@@ -8,11 +8,10 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
-from memex.desktop.processes import settle_as_child
+from memex.desktop.processes import serve, settle_as_child
 from memex.errors import MemexError, TryLater, Unreadable
 from memex.model import Extracted
 from memex.privacy.secrets import Finding, SecretFilter
@@ -95,14 +94,4 @@ def _watch(parent: int) -> None:
 def main(descriptor: int, parent: int) -> None:
     settle_as_child(10)
     threading.Thread(target=_watch, args=(parent,), daemon=True).start()
-    with Connection(descriptor) as pipe:
-        while True:
-            try:
-                task: Task = pipe.recv()
-            except EOFError:
-                return
-            # The system ends the process at the limit, even inside a library that never returns.
-            signal.alarm(task.seconds)
-            result = _attempt(task)
-            signal.alarm(0)
-            pipe.send((result, peak_memory_mb()))
+    serve(descriptor, lambda task: (_attempt(task), peak_memory_mb()))

@@ -1,11 +1,11 @@
 """Starts the model's process when it is needed. It ends by itself after a rest."""
 
-import threading
+import signal
 from pathlib import Path
-from typing import Any
+from subprocess import CalledProcessError
+from typing import cast
 
-from memex.desktop.processes import Child, start_child
-from memex.errors import MemexError
+from memex.desktop.processes import ChildProcess
 from memex.meaning import files
 from memex.meaning.catalog import ModelError
 from memex.meaning.messages import Embed, Find, Near
@@ -19,50 +19,26 @@ _ANSWER_SECONDS = 120
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 
 
-class ModelProcess:
+class ModelProcess(ChildProcess):
     """Safe to share between threads. In the `background`, it gives way to all other work."""
 
     def __init__(
         self, data_dir: Path, *, background: bool, warm_seconds: float = WARM_SECONDS
     ) -> None:
+        super().__init__(_START, data_dir, 10 if background else 0, warm_seconds, env=_ONE_THREAD)
         self._data_dir = data_dir
-        self._arguments = (data_dir, 10 if background else 0, warm_seconds)
-        self._running: Child | None = None
-        self._lock = threading.RLock()
 
-    @property
-    def pid(self) -> int | None:
-        running = self._running
-        return running[0].pid if running and running[0].returncode is None else None
-
-    def _start(self) -> Child:
-        files.require_libraries()
-        files.check(files.folder_in(self._data_dir), thorough=False)
-        process, pipe = start_child(_START, *self._arguments, env=_ONE_THREAD)
-        threading.Thread(target=process.wait, name="model-reaper", daemon=True).start()
-        return process, pipe
-
-    def _exchange(self, request: Embed | Find) -> Any:
-        _, pipe = self._running = self._running or self._start()
+    def _ask(self, request: Embed | Find) -> object:
+        if self.pid is None:
+            files.require_libraries()
+            files.check(files.folder_in(self._data_dir), thorough=False)
         try:
-            pipe.send(request)
-            if not pipe.poll(_ANSWER_SECONDS):
-                raise ModelError(f"The model did not answer within {_ANSWER_SECONDS} seconds.")
-            if isinstance(reply := pipe.recv(), MemexError):
-                raise reply
-        except BaseException:
-            self.close()
-            raise
-        return reply
-
-    def _ask(self, request: Embed | Find) -> Any:
-        with self._lock:
-            # One that was running may have ended its rest just now.
-            for _ in range(2 if self._running else 1):
-                try:
-                    return self._exchange(request)
-                except (EOFError, OSError):
-                    continue
+            return self.ask(request, _ANSWER_SECONDS)
+        except CalledProcessError as ended:
+            if ended.returncode == -signal.SIGALRM:
+                raise ModelError(
+                    f"The model gave no answer in {_ANSWER_SECONDS} seconds."
+                ) from None
         raise ModelError("The model's process ended unexpectedly; memory may be short.")
 
     def warm_up(self) -> None:
@@ -71,18 +47,7 @@ class ModelProcess:
             self.embed([])
 
     def embed(self, texts: list[str]) -> list[Embedding]:
-        embeddings: list[Embedding] = self._ask(Embed(texts))
-        return embeddings
+        return cast(list[Embedding], self._ask(Embed(texts)))
 
     def find(self, request: Find) -> list[Near]:
-        nearest: list[Near] = self._ask(request)
-        return nearest
-
-    def close(self) -> None:
-        """Ends the process now. The next request starts another."""
-        with self._lock:
-            if self._running:
-                (process, pipe), self._running = self._running, None
-                process.kill()
-                process.wait()
-                pipe.close()
+        return cast(list[Near], self._ask(request))
