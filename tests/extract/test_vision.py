@@ -8,9 +8,9 @@ from types import SimpleNamespace as Object
 import pytest
 from PIL import Image
 
-from memex.errors import Unreadable
+from memex.errors import TryLater
 from memex.extract.images import extract_image
-from memex.extract.ocr import engine
+from memex.extract.ocr import apple, engine
 from memex.privacy.secrets import SecretFilter
 from tests.support.documents import encoded, text_image
 
@@ -35,7 +35,7 @@ def objc_class(**initialisers):
 
 @pytest.fixture
 def vision(monkeypatch):
-    state = Object(lines=[], labels=[], outcome=(True, None), settings={})
+    state = Object(lines=[], labels=[], outcome=(True, None), settings={}, failing=(), levels=[])
 
     def request(answer, *setters):
         made = Object(answer=answer, results=lambda: None)
@@ -47,6 +47,11 @@ def vision(monkeypatch):
         assert error is None
         for each in requests:
             each.results = lambda each=each: each.answer
+        level = state.settings.pop("setRecognitionLevel_", "classifier")
+        state.levels.append(level)
+        if level in state.failing:
+            state.now += 150
+            return False, Object(domain=lambda: "com.apple.Vision", code=lambda: 9)
         return state.outcome
 
     def handler(data, options):
@@ -72,6 +77,9 @@ def vision(monkeypatch):
     for name, module in modules.items():
         monkeypatch.setitem(sys.modules, name, module)
     monkeypatch.setattr(engine, "_has_vision", lambda: True)
+    state.now = 0
+    monkeypatch.setattr(apple, "time", Object(monotonic=lambda: state.now))
+    monkeypatch.setattr(apple, "_rests_until", 0)
     return state
 
 
@@ -87,15 +95,29 @@ def test_boxes_count_from_the_bottom(vision, outcome):
     extracted = extract_blank()
     assert extracted.text.startswith("Top\n\n[REDACTED")
     assert extracted.summary == "Shows: tennis ball. Colours: white."
-    assert vision.settings["setRecognitionLevel_"] == 0
+    assert (vision.levels, extracted.status) == ([0, "classifier"], "ready")
     preview = Image.open(io.BytesIO(extracted.picture.preview))
     assert [preview.getpixel((200, y)) for y in (30, 170)] == [(255, 255, 255), (0, 0, 0)]
 
 
-def test_a_failure_yields_no_picture(vision):
-    vision.outcome = (False, object())
-    with pytest.raises(Unreadable, match="Apple Vision"):
+def test_a_failure_yields_no_picture_but_a_cause_and_another_try(vision):
+    vision.failing = (0, 1)
+    with pytest.raises(TryLater, match=r"com\.apple\.Vision 9"):
         extract_blank()
+    vision.failing, vision.outcome = (), (False, None)
+    with pytest.raises(TryLater, match="no error given"):
+        extract_blank()
+
+
+def test_the_fast_level_stands_in_while_the_accurate_one_rests(vision):
+    vision.failing = (0, "classifier")
+    vision.lines.append(observation("Top", 0.8))
+    for extracted in (extract_blank(), extract_blank()):
+        assert (extracted.text, extracted.status) == ("Top", "partial")
+        assert "com.apple.Vision 9" in extracted.reason
+    assert vision.levels == [0, 1, "classifier", 1, "classifier"]
+    vision.failing, vision.now = (), 3600
+    assert extract_blank().status == "ready"
 
 
 @pytest.mark.macos

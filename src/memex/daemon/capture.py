@@ -8,6 +8,7 @@ from functools import partial
 
 from memex import clock
 from memex.daemon.supervisor import Supervisor
+from memex.desktop.folders import on_macos
 from memex.ingest.runner import Runner
 from memex.ingest.sync.clipboard import follow_clipboard
 from memex.ingest.sync.report import Report
@@ -22,7 +23,8 @@ _SYNC_EVERY: dict[Syncable, int] = {"history": 30 * clock.SECOND, "note": 30 * c
 # Waits are kept this short because they do not count the time that the machine sleeps.
 _NAP_SECONDS = 30
 _CLIPBOARD_START_SECONDS = 3
-_WORKER_IDLE_SECONDS = 8
+# A new process's first request to Apple Vision can take over ten seconds.
+_WORKER_IDLE_SECONDS = 120 if on_macos() else 8
 
 
 def _failed(reports: Sequence[Report]) -> bool:

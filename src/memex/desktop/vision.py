@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from memex.errors import Unreadable
+from memex.errors import TryLater
 
-_ACCURATE = 0
+_ACCURATE, _FAST = 0, 1
 
 
 class Observation(NamedTuple):
@@ -20,13 +20,13 @@ class Observation(NamedTuple):
     rise: float
 
 
-def recognise_text(png: bytes) -> list[Observation]:
+def recognise_text(png: bytes, *, fast: bool = False) -> list[Observation]:
     import objc
     import Vision
 
     with objc.autorelease_pool():
         request = Vision.VNRecognizeTextRequest.alloc().init()
-        request.setRecognitionLevel_(_ACCURATE)
+        request.setRecognitionLevel_(_FAST if fast else _ACCURATE)
         request.setUsesLanguageCorrection_(True)
         if hasattr(request, "setAutomaticallyDetectsLanguage_"):  # From macOS 13.
             request.setAutomaticallyDetectsLanguage_(True)
@@ -69,6 +69,9 @@ def _perform(request: Any, png: bytes) -> list[Any]:
     # The options must be None: an empty dict raises.
     handler = Vision.VNImageRequestHandler.alloc().initWithData_options_(data, None)
     outcome = handler.performRequests_error_([request], None)
-    if not (outcome[0] if isinstance(outcome, tuple) else outcome):
-        raise Unreadable("Apple Vision could not read the image")
+    succeeded, error = outcome if isinstance(outcome, tuple) else (outcome, None)
+    if not succeeded:
+        # The picture has been decoded already, so the fault is the system's.
+        cause = f"{error.domain()} {error.code()}" if error else "no error given"
+        raise TryLater(f"Apple Vision failed ({cause})")
     return list(request.results() or ())

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memex import clock
+from memex.desktop import folders
 from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.file_offers import is_nameless
@@ -24,10 +25,12 @@ from memex.store.jobs import FRESH, Job, JobKind
 
 log = logging.getLogger(__name__)
 
+# Apple Vision's accurate level has taken 200 seconds to fail, and the fast one comes after it.
+_FILE_SECONDS = 300 if folders.on_macos() else 120
 TIME_LIMITS: dict[JobKind, int] = {
-    "file": 120,
-    "upload": 120,
-    "pictures": 120,
+    "file": _FILE_SECONDS,
+    "upload": _FILE_SECONDS,
+    "pictures": _FILE_SECONDS,
     "link": 300,
     "scans": 1800,
 }

@@ -26,14 +26,15 @@ class Reading(NamedTuple):
 def recognise(image: Image.Image) -> Reading:
     if min(image.size) < _SMALLEST_SIDE:
         return Reading([])
-    lines, turn = _read_slices(image), 0
+    gaps: list[str] = []
+    lines, turn = _read_slices(image, gaps), 0
     for attempt in _turns_to_try(lines):
-        turned = _read_slices(image.rotate(attempt, expand=True))
+        turned = _read_slices(image.rotate(attempt, expand=True), gaps)
         if _level_text(turned) > 1.5 * _level_text(lines) + 10:
             lines, turn = turned, attempt
             if _illegible_share(lines) < 0.3:
                 break
-    gap = None
+    gap = gaps[0] if gaps else None
     if _illegible_share(lines) > 0.3 and len(lines) >= 3:
         gap = "some text is illegible, or in a script that needs Tesseract and its language pack"
     return Reading([line for line in lines if line.confidence >= _LEGIBLE], turn, gap)
@@ -52,24 +53,25 @@ def _has_vision() -> bool:
     return sys.platform == "darwin"
 
 
-def _read(image: Image.Image) -> list[Line]:
+def _read(image: Image.Image, gaps: list[str]) -> list[Line]:
     if _has_vision():
         from memex.extract.ocr import apple
 
-        return apple.read_lines(image)
+        return apple.read_lines(image, note_gap=gaps.append)
     from memex.extract.ocr import rapid, tesseract
 
     return tesseract.reread(image, rapid.read_lines(image))
 
 
-def _read_slices(image: Image.Image) -> list[Line]:
+def _read_slices(image: Image.Image, gaps: list[str]) -> list[Line]:
     step = max(_MIN_SLICE_HEIGHT, image.width)
     if image.height <= 2.3 * image.width or image.height <= step:
-        return _read(image)
+        return _read(image, gaps)
     lines: list[Line] = []
     for top in range(0, image.height, step):
         start, end = max(0, top - _SLICE_OVERLAP), min(image.height, top + step + _SLICE_OVERLAP)
-        found = (line.lowered(start) for line in _read(image.crop((0, start, image.width, end))))
+        part = image.crop((0, start, image.width, end))
+        found = (line.lowered(start) for line in _read(part, gaps))
         # A line on the seam may be placed a little differently in the two slices.
         above = [line for line in lines if line.box.bottom > top - _SLICE_OVERLAP]
         lines += [
