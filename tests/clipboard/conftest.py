@@ -10,8 +10,6 @@ from memex.sources.clipboard import watch_clipboard
 from tests.clipboard.fake_macos import FakeMac, RealMac
 from tests.support import displays
 
-_ADAPTER = "memex.desktop.clipboard.macos"
-
 
 class Watcher:
     """`watch_clipboard` on a thread, as the daemon runs it."""
@@ -75,15 +73,16 @@ def wayland(monkeypatch):
 
 
 @pytest.fixture
-def fake_mac(monkeypatch):
+def fake_mac(monkeypatch, tmp_path_factory):
     mac = FakeMac()
     monkeypatch.setattr(folders, "on_macos", lambda: True)
     for name, module in mac.modules.items():
         monkeypatch.setitem(sys.modules, name, module)
-    monkeypatch.delitem(sys.modules, _ADAPTER, raising=False)
-    yield mac
-    mac.closed.set()
-    sys.modules.pop(_ADAPTER, None)
+    with mac.serving(tmp_path_factory.mktemp("frameworks")) as environment:
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        yield mac
+    assert not mac.misuses
 
 
 @pytest.fixture

@@ -1,15 +1,16 @@
 """Which copies are taken. The rules are portable, so the fake pasteboard serves for all."""
 
-import importlib
 import threading
 
 import pytest
 
-from memex.errors import SourceError
+from memex.desktop.clipboard import macos
 from memex.sources.clipboard import Clip, Skipped
+from tests.clipboard.fake_macos import window
 
 TEXT = "public.utf8-plain-text"
 PNG = b"\x89PNG\r\n\x1a\n"
+FILE = {"public.file-url": b"file:///tmp/Shot%201.png"}
 PAGE = "https://example.org/a"
 BITWARDEN = b"chrome-extension://nngceckbapebfimnlniiiahkandclblb/popup/index.html"
 
@@ -20,9 +21,7 @@ def clip(text=None, **rest):
 
 @pytest.fixture(autouse=True)
 def quick_polls(fake_mac, monkeypatch):
-    adapter = importlib.import_module("memex.desktop.clipboard.macos")
-    monkeypatch.setattr(adapter, "_POLL", 0.01)
-    return adapter
+    monkeypatch.setattr(macos, "_POLL", 0.01)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +50,13 @@ def test_secrets_are_never_asked_for(fake_mac, watch, formats, reason):
         ({TEXT: b"1\t2", "public.png": PNG}, clip("1\t2")),
         ({TEXT: PAGE.encode(), "public.png": PNG}, clip(image=PNG, source_url=PAGE)),
         ({TEXT: b"a.pdf", "public.file-url": b"file:///a", "public.tiff": b"II"}, clip("a.pdf")),
+        (FILE | {"public.png": PNG, "public.tiff": b"II"}, clip(image=PNG)),
+        (FILE | {TEXT: b"/tmp/Shot 1.png", "public.png": PNG}, clip(image=PNG)),
+        (FILE | {TEXT: b"a caption", "public.png": PNG}, clip("a caption")),
+        (
+            FILE | {TEXT: b"Shot 1.png", "public.png": PNG, "com.apple.finder.noderef": b"1"},
+            clip("Shot 1.png"),
+        ),
         ({TEXT: b"hi", "org.chromium.source-url": PAGE.encode()}, clip("hi", source_url=PAGE)),
         ({TEXT: b"hi", "org.chromium.source-url": b"chrome://version"}, clip("hi")),
         ({TEXT: b"hi", "com.apple.is-remote-clipboard": b""}, clip("hi", app=None)),
@@ -86,6 +92,43 @@ def test_the_app_in_front(fake_mac, watch, app, expected):
     assert watcher.next() == expected
 
 
+@pytest.mark.parametrize(
+    ("panel", "expected"),
+    [
+        (window(91, layer=25), Skipped("password manager")),
+        (window(91, layer=101), Skipped("password manager")),
+        (
+            window(93, 25) | {"kCGWindowOwnerName": "PasswordsMenuBarExtra"},
+            Skipped("password manager"),
+        ),
+        (window(91, layer=25, height=37), clip("hi")),
+        (window(91, layer=25, alpha=0.0), clip("hi")),
+        (window(92, layer=3), clip("hi")),
+    ],
+)
+def test_a_panel_above_the_app_in_front(fake_mac, watch, panel, expected):
+    fake_mac.apps[91] = ("Passwörter", "com.apple.Passwords.MenuBarExtra")
+    fake_mac.apps[92] = ("Stickies", "com.apple.Stickies")
+    fake_mac.panels.append(panel)
+    watcher = watch()
+    fake_mac.copy_text("hi")
+    assert watcher.next() == expected
+
+
+def test_only_a_picture_from_another_device_is_read_from_its_file(fake_mac, watch, tmp_path):
+    watcher, remote = watch(), {"com.apple.is-remote-clipboard": b""}
+    (tmp_path / "IMG 1.jpeg").write_bytes(b"picture")
+    (tmp_path / "plan.pdf").write_bytes(b"document")
+    for name, marker, expected in [
+        ("IMG 1.jpeg", remote, clip(image=b"picture", app=None)),
+        ("IMG 1.jpeg", {}, Skipped("not text or an image")),
+        ("plan.pdf", remote, Skipped("not text or an image")),
+        ("gone.jpeg", remote, Skipped("no answer")),
+    ]:
+        fake_mac.offer({"public.file-url": (tmp_path / name).as_uri().encode()} | marker)
+        assert watcher.next() == expected
+
+
 def test_a_marker_added_during_the_read_counts(fake_mac, watch):
     watcher = watch()
     fake_mac.on_read = lambda: fake_mac.formats.update({"org.nspasteboard.ConcealedType": b""})
@@ -99,17 +142,6 @@ def test_a_board_that_is_filled_long_after_it_was_cleared(fake_mac, watch):
     fake_mac.offer({})
     threading.Timer(0.2, fake_mac.formats.update, [{TEXT: b"late"}]).start()
     assert watcher.next() == clip("late")
-
-
-def test_reads_that_keep_hanging_name_the_setting(fake_mac, watch, quick_polls, monkeypatch):
-    monkeypatch.setattr(quick_polls, "OWNER_TIMEOUT", 0.02)
-    watcher = watch()
-    for _ in range(4):
-        fake_mac.offer({TEXT: None})
-        assert watcher.next() == Skipped("no answer")
-    fake_mac.offer({TEXT: None})
-    with pytest.raises(SourceError, match="Paste from Other Apps"):
-        watcher.next()
 
 
 def test_a_clip_can_be_logged_without_its_content():

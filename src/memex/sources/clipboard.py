@@ -7,12 +7,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from memex.desktop.clipboard import open_clipboard
 from memex.desktop.clipboard.base import Clipboard, NoAnswer, Offer, Replaced
 from memex.desktop.clipboard.formats import (
     CONCEALED_TYPES,
     FILE_TYPES,
+    ICON_MARKERS,
     IMAGE_TYPES,
     SOURCE_URL_TYPES,
     TEXT_TYPES,
@@ -159,25 +161,33 @@ def _judge(offer: Offer) -> Clip | Skipped:
 def _read_content(
     offer: Offer, types: dict[str, str], app: str | None, source_url: str | None
 ) -> Clip | Skipped:
-    text_type = _first(TEXT_TYPES, types)
-    # The picture that comes with a copied file is only its icon.
-    image_type = None if _first(FILE_TYPES, types) else _first(IMAGE_TYPES, types)
+    text_type, image_type = _first(TEXT_TYPES, types), _first(IMAGE_TYPES, types)
+    file_type = _first(FILE_TYPES, types)
+    # A file manager adds the file's icon. A screenshot tool adds the picture, and not only as TIFF.
+    if file_type and (image_type == "public.tiff" or _first(ICON_MARKERS, types)):
+        image_type = None
     data = offer.read(text_type, MAX_TEXT_BYTES + 1) if text_type else b""
     cut = len(data) > MAX_TEXT_BYTES
     text = _decode(data[:MAX_TEXT_BYTES], cut)
     words = text.strip()
+    address = words if _WEB_ADDRESS.fullmatch(words) else None
     # Spreadsheets add a picture of the text; browsers add the address of the picture.
-    if image_type and (not words or _WEB_ADDRESS.fullmatch(words)):
+    if image_type and (not words or address or _names_file(offer, file_type, words)):
         image = offer.read(image_type, MAX_IMAGE_BYTES + 1)
         if len(image) > MAX_IMAGE_BYTES:
             return Skipped("too large")
         if image:
-            return Clip(image=image, app=app, source_url=source_url or words or None)
-    if "\0" in text or not (text_type or image_type):
+            return Clip(image=image, app=app, source_url=source_url or address)
+    if "\0" in text or not text_type:
         return Skipped("not text or an image")
     if not words:
         return Skipped("empty")
     return Clip(_drop_last_word(text) if cut else text, None, app, source_url, cut)
+
+
+def _names_file(offer: Offer, file_type: str | None, words: str) -> bool:
+    url = _decode(offer.read(file_type, _MAX_URL_BYTES)) if file_type else ""
+    return unquote(url).endswith(unquote(words))
 
 
 def _first(wanted: Sequence[str], types: dict[str, str]) -> str | None:

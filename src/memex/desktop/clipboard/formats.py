@@ -14,6 +14,8 @@ TEXT_TYPES = (
     "text/uri-list",
     "public.url",
 )
+# Memex's own name for the picture behind the file URL of a copy from an iPhone or an iPad.
+REMOTE_PICTURE = "memex.remote-picture"
 IMAGE_TYPES = (
     "public.png",
     "image/png",
@@ -21,12 +23,15 @@ IMAGE_TYPES = (
     "image/jpeg",
     "image/webp",
     "public.heic",
+    REMOTE_PICTURE,
     "public.tiff",
     "image/tiff",
     "image/bmp",
     "image/gif",
 )
 FILE_TYPES = ("public.file-url",)
+# Beside a file, these say that any picture is the file's icon.
+ICON_MARKERS = ("com.apple.finder.noderef", "com.apple.icns")
 SOURCE_URL_TYPES = ("org.chromium.source-url", "chromium/x-source-url", "text/x-moz-url-priv")
 
 CONCEALED_TYPES = frozenset(
@@ -53,7 +58,7 @@ _PASSWORD_MANAGER = re.compile(
     r"""1password | onepassword | bitwarden | lastpass | keepass | keeweb | macpass | nordpass
     | dashlane | roboform | strongbox | buttercup | qtpass | pwsafe | passwordsafe | kwallet
     | keychainaccess | keepersecurity | keeperpassword | proton[ ._-]?pass | world\.secrets
-    | com\.apple\.passwords | \b(enpass | seahorse)\b""",
+    | com\.apple\.passwords | passwordsmenubar | \b(enpass | seahorse)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -1,147 +1,129 @@
-"""The macOS clipboard. It sends no events, so its change count is polled."""
+"""The macOS clipboard. It sends no events, so a child process polls its change count."""
 
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from typing import Any, NamedTuple
+from contextlib import closing, suppress
+from functools import partial
+from subprocess import CalledProcessError
+from typing import TypeVar, cast
 
-import AppKit
-import objc
-import Quartz
-
+from memex.desktop.clipboard import pasteboard
 from memex.desktop.clipboard.base import OWNER_TIMEOUT, NoAnswer, Replaced
+from memex.desktop.clipboard.formats import FILE_TYPES, REMOTE_PICTURE
+from memex.desktop.permissions import permission_advice
+from memex.desktop.processes import ChildProcess, Interrupted
 from memex.errors import SourceError
 
+_START = "import sys; from memex.desktop.clipboard.pasteboard import main; main(sys.argv[1])"
 _POLL = 0.2
 # An app adds its formats one by one under one change count, and the marker may come last.
 _SETTLE = 0.03
+# For calls that do not wait for another app. A child's first one loads AppKit.
+_CALL_SECONDS = 20.0
+_SLOW_READ = 0.5
+_FAILED_READS_ALLOWED = 4
 _SOURCE = "org.nspasteboard.source"
 _REMOTE = "com.apple.is-remote-clipboard"
 
-# A read cannot be cancelled, and hangs for as long as macOS asks the user about it.
-_reads = threading.BoundedSemaphore(4)
+_T = TypeVar("_T")
+
+
+def _call(child: ChildProcess, call: Callable[[], _T], seconds: float = 0) -> _T:
+    """A child that hangs or crashes is replaced once before that counts as a fault."""
+    for _ in range(2):
+        with suppress(CalledProcessError):
+            return cast(_T, child.ask(call, seconds + _CALL_SECONDS))
+    raise SourceError("The process that reads the clipboard keeps hanging or crashing.")
+
+
+def _with_advice(trouble: str) -> str:
+    return f"macOS {trouble}. {permission_advice('Paste from Other Apps')}"
 
 
 class MacClipboard:
     note: str | None = None
 
     def __init__(self) -> None:
-        with objc.autorelease_pool():
-            self._board = AppKit.NSPasteboard.generalPasteboard()
-            if self._board is None:
-                raise SourceError("There is no clipboard here: start Memex in a login session.")
-            self._seen = self._board.changeCount()
+        self._child = ChildProcess(_START)
+        self._failed_reads = 0
+        self._check_access()
+        self._seen: int | None = _call(self._child, pasteboard.state).changes
 
     def current(self) -> "_Offer | None":
-        offer = _Offer(self._board, self._offer_again)
-        return offer if offer.types() else None
+        state = _call(self._child, pasteboard.state)
+        return _Offer(self, state) if state.types else None
 
     def next_offer(self, timeout: float) -> "_Offer | None":
-        time.sleep(min(timeout, _POLL))
-        with objc.autorelease_pool():
-            # The count rises when the board is cleared, which may be well before it is filled.
-            if self._board.changeCount() == self._seen or not self._board.types():
-                return None
+        waiting = partial(pasteboard.await_copy, self._seen, timeout, min(timeout, _POLL))
+        if not _call(self._child, waiting, timeout):
+            return None
         time.sleep(_SETTLE)
+        self._check_access()
         offer = self.current()
         if offer:
             self._seen = offer.state.changes
         return offer
 
     def write_text(self, text: str) -> None:
-        with objc.autorelease_pool():
-            self._board.clearContents()
-            if not self._board.setString_forType_(text, "public.utf8-plain-text"):
-                raise SourceError("macOS refused the write to the clipboard.")
+        _call(self._child, partial(pasteboard.write, text))
 
     def close(self) -> None:
-        """The general pasteboard is shared, and is never released."""
+        self._child.close()
 
-    def _offer_again(self) -> None:
-        """Formats that are added late leave the count as it is."""
-        self._seen = None
+    def front_apps(self) -> list[str]:
+        if (apps := _call(self._child, pasteboard.front_apps)) is None:
+            raise NoAnswer
+        return apps
+
+    def shows_in_dock(self, pid: int | None = None) -> bool:
+        """Whether a process has an icon there: by default, the one that reads the clipboard."""
+        return _call(self._child, partial(pasteboard.is_in_dock, pid or self._child.pid or 0))
+
+    def transfer(self, state: pasteboard.State, type_name: str, limit: int) -> bytes:
+        data: bytes | None = None
+        slow_from = time.monotonic() + _SLOW_READ
+        # While a slow read holds the child, a second one looks out for a newer copy.
+        with closing(ChildProcess(_START)) as lookout, suppress(CalledProcessError, Interrupted):
+            data = self._child.ask(
+                partial(pasteboard.read, type_name, limit),
+                OWNER_TIMEOUT,
+                lambda: time.monotonic() > slow_from and _call(lookout, pasteboard.state) != state,
+            )
+        if _call(self._child, pasteboard.state) != state:
+            self._seen = None  # Formats that are added late leave the count as it is.
+            raise Replaced
+        self._failed_reads = self._failed_reads + 1 if data is None else 0
+        if self._failed_reads > _FAILED_READS_ALLOWED:
+            raise SourceError(_with_advice("does not answer reads of the clipboard"))
+        if data is None:
+            raise NoAnswer
+        return data
+
+    def _check_access(self) -> None:
+        access = _call(self._child, pasteboard.access)
+        if access == pasteboard.DENIES:
+            self.close()
+            raise SourceError(_with_advice("refuses reads of the clipboard"))
+        if access == pasteboard.ASKS:
+            self.note = _with_advice("asks before each read of the clipboard, so copies are missed")
 
 
 class _Offer:
-    def __init__(self, board: Any, on_change: Callable[[], None]) -> None:
-        self._board = board
-        self._on_change = on_change
-        self.state = _state(board)
-        self._types = self.state.types
+    def __init__(self, clipboard: MacClipboard, state: pasteboard.State) -> None:
+        self._clipboard = clipboard
+        self.state = state
 
     def types(self) -> Sequence[str]:
-        return self._types
+        types = self.state.types
+        return [*types, REMOTE_PICTURE] if {_REMOTE, *FILE_TYPES} <= set(types) else types
 
     def apps(self) -> Sequence[str]:
-        if _REMOTE in self._types:
+        if _REMOTE in self.state.types:
             return ()
-        declared = (
-            self.read(_SOURCE, 256).decode(errors="replace") if _SOURCE in self._types else ""
-        )
-        return [name for name in (declared, *_front_app()) if name]
+        # First, since a password manager's panel closes soon after the copy.
+        in_front = self._clipboard.front_apps()
+        declared = self.read(_SOURCE, 256) if _SOURCE in self.state.types else b""
+        return [name for name in (declared.decode(errors="replace"), *in_front) if name]
 
     def read(self, type_name: str, limit: int) -> bytes:
-        if not _reads.acquire(blocking=False):
-            raise SourceError(
-                "macOS does not answer reads of the clipboard. Allow Memex under "
-                "System Settings > Privacy & Security > Paste from Other Apps."
-            )
-        answer: Future[bytes | None] = Future()
-        threading.Thread(target=self._fetch, args=(type_name, limit, answer), daemon=True).start()
-        deadline = time.monotonic() + OWNER_TIMEOUT
-        while time.monotonic() < deadline:
-            try:
-                data = answer.result(_POLL)
-            except TimeoutError:
-                self._check_unchanged()
-                continue
-            self._check_unchanged()
-            if data is not None:
-                return data
-            break
-        raise NoAnswer
-
-    def _fetch(self, type_name: str, limit: int, answer: "Future[bytes | None]") -> None:
-        content = None
-        try:
-            with objc.autorelease_pool():
-                if (data := self._board.dataForType_(type_name)) is not None:
-                    content = bytes(data.subdataWithRange_((0, min(limit, data.length()))))
-        finally:
-            _reads.release()
-            answer.set_result(content)
-
-    def _check_unchanged(self) -> None:
-        if _state(self._board) != self.state:
-            self._on_change()
-            raise Replaced
-
-
-class _State(NamedTuple):
-    changes: int
-    types: list[str]
-
-
-def _state(board: Any) -> _State:
-    with objc.autorelease_pool():
-        return _State(board.changeCount(), [str(name) for name in board.types() or ()])
-
-
-def _front_app() -> list[str]:
-    """NSWorkspace's frontmost app freezes without a run loop, so ask the window server."""
-    with objc.autorelease_pool():
-        windows = Quartz.CGWindowListCopyWindowInfo(
-            Quartz.kCGWindowListOptionOnScreenOnly | Quartz.kCGWindowListExcludeDesktopElements,
-            Quartz.kCGNullWindowID,
-        )
-        if windows is None:
-            raise NoAnswer
-        for window in windows:
-            if window.get("kCGWindowLayer") == 0:
-                app = AppKit.NSRunningApplication.runningApplicationWithProcessIdentifier_(
-                    window["kCGWindowOwnerPID"]
-                )
-                names = (app.localizedName(), app.bundleIdentifier()) if app else ()
-                return [str(name) for name in names if name]
-    return []
+        return self._clipboard.transfer(self.state, type_name, limit)

@@ -6,17 +6,20 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from memex.desktop import folders
 from memex.errors import SourceError
+from memex.ingest.worker_handle import Worker
 from memex.model import Json
 from memex.settings import Settings, load_settings
 from memex.sources.clipboard import Clip, read_text, watch_clipboard, write_text
 from memex.store import presence
 from memex.vault import Vault
+from memex.vault.doctor import mac_self_test as mac
 from memex.vault.doctor.findings import Finding, guarded, report
 from memex.vault.doctor.sources import fix_for
 
@@ -59,7 +62,8 @@ def _try_clipboard(settings: Settings, scratch: Vault) -> Iterator[Finding]:
     try:
         before = read_text()
     except SourceError as error:
-        yield Finding(name, "skipped", str(error))
+        is_refused = "Paste from Other Apps" in str(error)
+        yield Finding(name, "fault" if is_refused else "skipped", str(error))
         return
     probe = f"Memex selftest {secrets.randbelow(10**6)}"
     with _hidden_from_daemon(settings, probe):
@@ -75,10 +79,10 @@ def _try_clipboard(settings: Settings, scratch: Vault) -> Iterator[Finding]:
         yield Finding(name, "fault", message, fix)
 
 
-def _picture_of(text: str) -> bytes:
+def _picture_of(text: str, size: tuple[int, int] = (800, 200)) -> bytes:
     from PIL import Image, ImageDraw, ImageFont
 
-    image = Image.new("RGB", (800, 200), "white")
+    image = Image.new("RGB", size, "white")
     ImageDraw.Draw(image).text((40, 70), text, "black", ImageFont.load_default(48))
     image.save(png := io.BytesIO(), "PNG")
     return png.getvalue()
@@ -102,6 +106,17 @@ def _try_notes(scratch: Vault) -> Iterator[Finding]:
             yield Finding(result.source, "ok" if result.state == "ok" else "skipped", message)
 
 
+def _try_mac(settings: Settings, folder: Path) -> Iterator[Finding]:
+    screenshot = folder / "screenshot.png"
+    screenshot.write_bytes(_picture_of(f"{_PHRASE} {_PHRASE}\n" * 40, (5120, 2880)))
+    with closing(Worker()) as worker:
+        yield from guarded("Vision", partial(mac.try_vision, worker, screenshot))
+        yield from guarded("Dock", partial(mac.try_dock, worker))
+    daemon = presence.daemon_fact(settings.data_dir, "pid")
+    yield from guarded("Permission holder", partial(mac.try_permissions, daemon))
+    yield from guarded("Priority", partial(mac.try_priority, daemon))
+
+
 def _findings() -> Iterator[Finding]:
     settings = load_settings()
     with (
@@ -111,6 +126,8 @@ def _findings() -> Iterator[Finding]:
         yield from guarded("Clipboard", partial(_try_clipboard, settings, scratch))
         yield from guarded("OCR", partial(_try_ocr, scratch))
         yield from guarded("Notes", partial(_try_notes, scratch))
+        if folders.on_macos():
+            yield from _try_mac(settings, Path(folder))
 
 
 def run_self_test() -> Json:
