@@ -1,5 +1,9 @@
-# Everything is set up inside this folder. It needs only Python 3.11 or newer, and make.
-PYTHON ?= python3
+# Everything is set up inside this folder. It needs only make, and uv or a python3 to install uv.
+# uv finds a Python that pyproject.toml allows, or downloads one. PYTHON names one instead.
+ALLOWED := $(shell sed -n 's/^requires-python = "\(.*\)"/\1/p' pyproject.toml)
+# The tests need onnxruntime, whose wheels for Intel Macs end at 3.13.
+WANTED := $(ALLOWED)$(shell [ "$$(uname -sm)" != "Darwin x86_64" ] || echo ',<3.14')
+ADVICE := Memex needs Python $(ALLOWED). Install one, or name it with PYTHON=/path/to/python.
 VENV ?= .venv
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 READY := $(VENV)/.ready
@@ -27,9 +31,13 @@ bench-recall: $(READY)-dev
 # Pins the newest versions that fit. Run the tests before committing the result.
 constraints: | $(UV)
 	$(UV) pip compile -q pyproject.toml --all-extras --group dev --universal \
-		--python-version 3.11 --no-header --no-annotate -o constraints.txt
+		--python-version $(firstword $(shell .ci/pythons)) --no-header --no-annotate -o constraints.txt
 
 $(READY): pyproject.toml constraints.txt | $(VENV)/bin/python
+	@# uv ignores an upper bound, and would start compiling.
+	@version=$$($(VENV)/bin/python -c 'import sys; print("%d.%d" % sys.version_info[:2])'); \
+		.ci/pythons | grep -qxF "$$version" || \
+		{ echo "$(VENV) has Python $$version: remove that folder. $(ADVICE)" >&2; exit 1; }
 	$(UV) pip install -q --python $(VENV) -c constraints.txt -e .
 	@touch $@
 
@@ -38,8 +46,8 @@ $(READY)-dev: $(READY)
 	@touch $@
 
 $(VENV)/bin/python: | $(UV)
-	$(UV) venv -q --python $(PYTHON) $(VENV)
+	@$(UV) venv -q --python '$(or $(PYTHON),$(WANTED))' $(VENV) || { echo "$(ADVICE)" >&2; exit 1; }
 
 .tools/bin/uv:
-	$(PYTHON) -m venv .tools
-	.tools/bin/python -m pip install -q uv
+	@'$(or $(PYTHON),python3)' -m venv .tools && .tools/bin/python -m pip install -q uv || \
+		{ rm -rf .tools/bin; echo "Could not install uv. $(ADVICE)" >&2; exit 1; }
