@@ -18,9 +18,11 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
+    env:
+      PYTHON: python${{ matrix.python }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -41,6 +43,9 @@ jobs:
       # A Mac has one clipboard, which the tests marked `macos` must not share.
       - run: make test ARGS="${{ runner.os == 'macOS' && '-n 0' || '' }}"
       - run: .ci/check-wheel
+      - name: MCP conformance
+        if: runner.os == 'Linux'
+        run: .venv/bin/python -m tests.connectors.conformance
 
   install:
     runs-on: ubuntu-latest
@@ -50,10 +55,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.13"
       - uses: astral-sh/setup-uv@v6
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq --no-install-recommends xclip xvfb
       - run: .ci/check-platforms
       - run: .ci/check-wheel uv git
       - run: .ci/check-wheel pip wheel

@@ -18,10 +18,12 @@ from tests.support.nginx import free_ports, nginx
 from tests.support.program import KEY, Memex
 
 PACKAGES = (
-    "node@22",  # The suite crashes on older ones.
+    "node@22.24.0",  # The suite crashes on older ones.
     "@modelcontextprotocol/conformance@0.2.0-alpha.12",
     "@modelcontextprotocol/inspector@2.12.0",
 )
+# Pins what those depend on, too. Move it forward with them.
+PUBLISHED_BEFORE = "2026-12-26"
 # The others need sessions, streams, or the sample tools, prompts and resources of the suite's own.
 SCENARIOS = (
     ("2025-11-25", "server-initialize"),
@@ -89,7 +91,8 @@ def passes_inspector(url):
 def main(folder):
     tools = Path(sys.argv[1]).absolute() if len(sys.argv) > 1 else folder / "tools"
     install = ["install", "--no-audit", "--no-fund", "--loglevel=error", "--prefix", tools]
-    subprocess.run([needs.program("npm"), *install, *PACKAGES], check=True)
+    pinned = ["--save-exact", "--before", PUBLISHED_BEFORE, *PACKAGES]
+    subprocess.run([needs.program("npm"), *install, *pinned], check=True)
     # None of the user's files, displays or settings.
     path = f"{tools / 'node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
     os.environ.clear()
