@@ -1,5 +1,7 @@
 import logging
 import socket
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -129,3 +131,18 @@ def test_changed_settings_are_pointed_out_until_it_is_stopped(memex):
         assert daemon.process.wait(20) == 0
     assert not memex.json("stop")["stopped"]
     assert not memex.json("status")["needsRestart"]
+
+
+def test_the_log_is_not_copied_into_the_file_that_launchd_never_rotates(memex, home):
+    kept = home / "Library/Logs/com.omnicontext.memex.log"
+    kept.parent.mkdir(parents=True)
+    script = """import logging, memex.daemon.logs, memex.settings
+memex.daemon.logs.start_logging(memex.settings.load_settings())
+logging.getLogger("memex").info("started")"""
+    memex.data_dir.mkdir()
+    environment = memex.environment() | {"HOME": str(home)}
+    for path, is_copied in ((kept, False), (home / "terminal", True)):
+        with path.open("w") as stderr:
+            command = [sys.executable, "-c", script]
+            subprocess.run(command, env=environment, stderr=stderr, check=True)
+        assert ("started" in path.read_text()) == is_copied
