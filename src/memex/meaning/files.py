@@ -22,7 +22,8 @@ _PIECE_BYTES = 1 << 20
 
 INSTALL_ADVICE = (
     "Install Memex with its extra, memex-vault[semantic]: in its clone, "
-    "`uv tool install --python '>=3.11,<3.15' '.[semantic]'`, or `pip install '.[semantic]'` if you used pip."
+    "`uv tool install --python '>=3.11,<3.15' '.[semantic]'`, or "
+    "`pip install '.[semantic]'` if you used pip."
 )
 
 
