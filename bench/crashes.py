@@ -197,7 +197,7 @@ class Round:
         with self.memex.daemon() as daemon:
             self._kill(daemon.process, 0.5)
         with _opened(self.memex) as vault, vault.database.read() as sql:
-            return bool(upkeep.due_chores(sql, vault.gate))
+            return bool(upkeep.due_backfills(sql, vault.gate))
 
     def forgetting(self):
         self._kill(self._start("forget", "--query", DOOMED, "--yes"), 0.5)
@@ -212,7 +212,7 @@ class Round:
         with _opened(self.memex) as vault:
             # What the daemon's housekeeping does when it starts.
             upkeep.drop_stray_files(vault.gate)
-            upkeep.do_chores(vault.gate, lambda count: None)
+            upkeep.run_backfills(vault.gate, lambda count: None)
             assert not (problems := integrity.problems(vault.database)), problems
             held = _held(vault)
             assert not vault.stats()["waiting"]

@@ -17,9 +17,10 @@ import numpy as np
 
 from bench.corpus import Corpus
 from memex.ingest.embedding import embed_waiting
-from memex.meaning.catalog import DIMENSIONS
+from memex.meaning.files import DIMENSIONS
 from memex.settings import Settings
-from memex.store import postings, vectors
+from memex.store import vectors
+from memex.store.index import postings
 from memex.store.vectors import Embedding
 from memex.vault import Vault, meaning
 from scripts.fetch_model import FOLDER

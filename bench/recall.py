@@ -13,8 +13,8 @@ from statistics import mean
 from bench.baseline import Baseline
 from memex.model import Filter
 from memex.search import engine
-from memex.search.candidates import Effort
 from memex.settings import Settings
+from memex.store.index.candidates import Effort
 from memex.vault import Vault
 
 COLLECTIONS = Path(__file__).resolve().parents[2] / "shared" / "retrieval"

@@ -7,7 +7,7 @@ publisher's file at load, under the names that `memex.meaning.weights` gives the
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from memex.meaning.catalog import DIMENSIONS as WIDTH
+from memex.meaning.files import DIMENSIONS as WIDTH
 from memex.meaning.weights import GLOBAL_EVERY, GRAPH, HEAD_WIDTH, LAYERS, MAX_TOKENS, REACH
 
 INNER_WIDTH = 1536

@@ -13,7 +13,7 @@ import numpy as np
 
 from memex.meaning.encoder import Encoder
 from memex.meaning.geometry import NOISE
-from memex.text.stopwords import stop_words
+from memex.text.languages import stop_words
 
 DIRECTIONS = 4
 _ALPHABETS = (

@@ -34,6 +34,10 @@ class VaultError(MemexError):
         self.without_path = str(self).replace(f" {path}", "") if path else str(self)
 
 
+def unusable_folder(folder: object, error: OSError) -> VaultError:
+    return VaultError(f"The data folder {folder} cannot be used: {error.strerror}.", path=folder)
+
+
 class SourceError(MemexError):
     """A source cannot be read now. The message gives the cause and, where known, the fix."""
 

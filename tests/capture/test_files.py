@@ -9,7 +9,7 @@ from PIL import Image
 
 from memex.errors import NotFound
 from memex.ingest import forgetting
-from memex.ingest.forgetting import Doomed
+from memex.ingest.forgetting import Selection
 from memex.ingest.sync import files
 from memex.ingest.sync.sources import SyncRequest
 from tests.support.documents import LINE_PITCH, MARGIN, pdf_bytes, text_image
@@ -120,7 +120,7 @@ def test_a_title_outlasts_a_rename_and_an_edit_but_not_its_share(vault, download
     (item,) = everything(vault)
     assert (item.title, item.metadata["fileName"]) == ("Zanzibarite", "b.txt")
     shared = [seen for seen in item.seen if seen.via == "shared"]
-    forgetting.remove(vault.database, Doomed({item.key: shared}))
+    forgetting.remove(vault.database, Selection({item.key: shared}))
     assert vault.get(item.id).title == "b.txt" and not traces(vault, "zanzibarite")
 
 

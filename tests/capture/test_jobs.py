@@ -8,7 +8,7 @@ import pytest
 
 from memex import clock
 from memex.ingest import runner as running
-from memex.ingest import upkeep, worker_handle
+from memex.ingest import upkeep, worker
 from memex.ingest.file_offers import offer_bytes
 from memex.ingest.offers import Arrival
 from memex.model import Sighting
@@ -38,7 +38,7 @@ worker.main(*map(int, sys.argv[1:]))
 
 @pytest.fixture(autouse=True)
 def obedient_reader(monkeypatch):
-    monkeypatch.setattr(worker_handle, "_START", OBEDIENT_READER)
+    monkeypatch.setattr(worker, "_START", OBEDIENT_READER)
 
 
 def upload(vault, text, priority=jobs.FRESH):

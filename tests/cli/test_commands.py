@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from memex.vault import Grant, keys
+from memex.auth import keys
+from memex.vault import Grant
 from tests.support.documents import pdf_bytes
 from tests.support.program import KEY
 from tests.support.vaults import TOKEN, copy, everything, visit

@@ -11,9 +11,9 @@ from memex.desktop import inspection
 from memex.desktop.clipboard import macos, open_clipboard
 from memex.desktop.permissions import holder_name, permission_holder
 from memex.desktop.services.launchd import LaunchAgent
+from memex.doctor import mac_self_test, run_self_test, self_test
 from memex.errors import SourceError
 from memex.sources.clipboard import Skipped
-from memex.vault.doctor import mac_self_test, run_self_test, self_test
 from tests.support.needs import eventually
 
 TEXT = "public.utf8-plain-text"

@@ -5,8 +5,8 @@ from base64 import urlsafe_b64encode
 from hashlib import sha256
 from urllib.parse import parse_qsl, urlsplit
 
+from memex.auth import approvals
 from memex.vault import Grant
-from memex.vault.connections import approvals
 
 # Never visited: these tests read a redirect and do not follow it.
 CALLBACK = "https://assistant.example/callback"

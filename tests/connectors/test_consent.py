@@ -1,8 +1,8 @@
 import pytest
 
+from memex.auth import approvals, clients, oauth_table
+from memex.auth.connections import list_connections
 from memex.http.connectors import authorization
-from memex.store import oauth
-from memex.vault.connections import approvals, clients, list_connections
 from tests.connectors.support import CALLBACK, READ_ONLY, Assistant, query_of
 from tests.support.program import KEY
 
@@ -71,8 +71,8 @@ def test_which_redirects_can_be_registered(http, vault):
 
 
 def test_a_strangers_flood_is_limited_and_pushes_out_only_its_own(http, vault, monkeypatch):
-    monkeypatch.setattr(oauth, "MAX_UNAPPROVED_CLIENTS", 4)
-    monkeypatch.setattr(oauth, "MAX_REQUESTS", 4)
+    monkeypatch.setattr(oauth_table, "MAX_UNAPPROVED_CLIENTS", 4)
+    monkeypatch.setattr(oauth_table, "MAX_REQUESTS", 4)
     monkeypatch.setattr(authorization, "REGISTRATIONS_A_MINUTE", 6)
     monkeypatch.setattr(authorization, "SIGN_INS_A_MINUTE", 6)
     owners = Assistant(http, vault)

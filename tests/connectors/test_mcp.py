@@ -5,9 +5,9 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from memex.auth import keys
 from memex.http import guards
 from memex.mcp.server import Tools, build_server, local_grant
-from memex.vault import keys
 from tests.connectors.support import call, rpc
 from tests.support.program import KEY
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 import pytest
 
 from memex import clock
+from memex.auth import keys, tokens
+from memex.auth.connections import list_connections, revoke_connection
 from memex.http import guards
-from memex.vault import Grant, keys
-from memex.vault.connections import list_connections, revoke_connection, tokens
+from memex.vault import Grant
 from tests.connectors.support import CALLBACK, Assistant, call, query_of, rpc
 from tests.support.program import files_holding
 

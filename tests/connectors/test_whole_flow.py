@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 from playwright.async_api import async_playwright, expect
 
-from memex.vault.connections import list_connections
+from memex.auth.connections import list_connections
 from tests.connectors.support import query_of
 from tests.support import needs
 from tests.support.nginx import free_ports, nginx

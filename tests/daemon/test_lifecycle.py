@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
+from memex import presence
 from memex.daemon import capture, logs, supervisor
 from memex.daemon.supervisor import Supervisor
 from memex.settings import load_settings
-from memex.store import presence
 from tests.support.history import ChromiumHistory
 from tests.support.needs import eventually
 from tests.support.vaults import ago, copy, everything, found, write_lines

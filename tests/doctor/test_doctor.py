@@ -5,12 +5,13 @@ import sys
 import apsw
 import pytest
 
-from memex.desktop.services.program import permission_holder
+from memex import presence
+from memex.desktop.permissions import permission_holder
+from memex.doctor.findings import anonymous
 from memex.settings import load_settings
-from memex.store import presence, progress
+from memex.store import progress
 from memex.store.migrations import APPLICATION_ID, MIGRATIONS
 from memex.vault import Vault
-from memex.vault.doctor.findings import anonymous
 from tests.support import displays
 from tests.support.history import ChromiumHistory
 from tests.support.needs import eventually
@@ -182,7 +183,7 @@ def test_the_self_test_leaves_no_trace_beside_a_running_daemon(memex, display, t
 
 
 def test_the_self_test_spares_a_password_and_notices_a_blind_ocr(cli, memex, display, monkeypatch):
-    monkeypatch.setattr("memex.vault.doctor.self_test._picture_of", lambda _: b"\x89PNG\r\n\x1a\n")
+    monkeypatch.setattr("memex.doctor.self_test._picture_of", lambda _: b"\x89PNG\r\n\x1a\n")
     display.copy_concealed("hunter2")
     found = checks(cli("doctor", "--self-test", "--json", status=1))
     assert (found["Clipboard"]["state"], found["OCR"]["state"]) == ("skipped", "fault")

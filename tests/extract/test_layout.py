@@ -1,5 +1,4 @@
-from memex.extract.ocr.layout import reading_order, transcript
-from memex.extract.ocr.lines import Box, Line
+from memex.extract.ocr.layout import Box, Line, reading_order, transcript
 
 
 def line(text, left, row, width):

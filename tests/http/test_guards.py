@@ -3,11 +3,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from memex.auth import keys
 from memex.http import connection, exchange, guards, public
 from memex.http.exchange import MB
 from memex.http.mounts import MOUNTS
 from memex.http.routes import ROUTES
-from memex.vault import keys
 from tests.http.helpers import bearer, connect, raw, read_reply
 from tests.support.program import KEY
 

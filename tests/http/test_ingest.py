@@ -2,8 +2,8 @@ import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from memex.auth import keys
 from memex.http.bodies import FORM
-from memex.vault import keys
 from memex.vault.results import Saved
 from tests.http.helpers import SECRET, bearer
 from tests.support.documents import docx_bytes, draw_text, encoded, pdf_bytes

@@ -1,9 +1,9 @@
 import pytest
 
+from memex.auth import approvals, clients, keys, tokens
+from memex.auth.connections import list_connections
 from memex.errors import Forbidden, InvalidInput
 from memex.http.routes import ROUTES
-from memex.vault import keys
-from memex.vault.connections import approvals, clients, list_connections, tokens
 from memex.vault.grants import SCOPES, Grant
 from tests.http.helpers import bearer, keep
 from tests.support.program import KEY, files_holding

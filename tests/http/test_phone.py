@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memex import clock
+from memex.auth import keys
 from memex.errors import InvalidInput
-from memex.vault import keys
 from tests.http.helpers import bearer
 from tests.support.program import files_holding
 

@@ -6,7 +6,7 @@ import subprocess
 import httpx2
 import pytest
 
-from memex.vault import keys
+from memex.auth import keys
 from tests.http.helpers import bearer
 from tests.support.documents import pdf_bytes
 from tests.support.needs import program

@@ -4,15 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex.links.urls import (
-    Link,
-    canonical_url,
-    host_of,
-    link_subtype,
-    moment_url,
-    split_link,
-    url_identity,
-)
+from memex.text.shared_links import Link, split_link
+from memex.text.urls import canonical_url, host_of, link_subtype, moment_url, url_identity
 
 ID = "GJLlxj_dtq8"
 VIDEO = f"https://www.youtube.com/watch?v={ID}"

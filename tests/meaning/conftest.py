@@ -1,7 +1,7 @@
 import pytest
 
 from memex.meaning import files
-from memex.meaning.catalog import ModelError
+from memex.meaning.files import ModelError
 from scripts.fetch_model import FOLDER
 from tests.support.needs import missing
 

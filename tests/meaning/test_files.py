@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from memex.meaning import catalog, files
-from memex.meaning.catalog import ModelError, ModelFile
+from memex.meaning import files
+from memex.meaning.files import ModelError, ModelFile
 from tests.support.webserver import WebServer
 
 BODY = b"weights " * 1000
 FILE = ModelFile("model.safetensors", len(BODY), hashlib.sha256(BODY).hexdigest())
-PATH = f"/{catalog.NAME}/resolve/{catalog.REVISION}/{FILE.name}"
+PATH = f"/{files.NAME}/resolve/{files.REVISION}/{FILE.name}"
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def hub(monkeypatch):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(catalog, "FILES", (FILE,))
+    monkeypatch.setattr(files, "FILES", (FILE,))
     return tmp_path / "model"
 
 

@@ -14,7 +14,7 @@ from memex import clock
 from memex.daemon import housekeeping
 from memex.daemon.supervisor import Supervisor
 from memex.errors import MemexError, VaultError
-from memex.ingest.sync import backlog
+from memex.ingest.sync import clipboard
 from memex.ingest.sync import clipboard as following
 from memex.settings import load_settings
 from memex.sources.clipboard import Clip
@@ -128,7 +128,7 @@ def test_a_backup_that_does_not_fit_leaves_nothing(disk, tmp_path):
 @pytest.fixture
 def impatient(vault, monkeypatch):
     monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.05)
-    monkeypatch.setattr(backlog, "_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(clipboard, "_RETRY_SECONDS", 0.05)
     with Vault.open(vault.settings) as opened:
         yield opened
 
@@ -152,7 +152,7 @@ def test_copies_wait_for_a_writer_that_holds_the_lock(impatient, monkeypatch):
 
 
 def test_copies_that_cannot_wait_are_told_of(impatient, monkeypatch):
-    monkeypatch.setattr(backlog, "MAX_BYTES", 2500)
+    monkeypatch.setattr(clipboard, "MAX_BYTES", 2500)
     troubles = copy_while_locked(impatient, monkeypatch, [f"heron {n}" for n in range(5)])
     assert (len(everything(impatient)), troubles[-1][:18]) == (2, "3 copies were lost")
 

@@ -7,8 +7,8 @@ import pytest
 from bench.corpus import Corpus
 from memex.model import Filter
 from memex.search import engine
-from memex.search.candidates import Effort
 from memex.settings import Settings
+from memex.store.index.candidates import Effort
 from memex.vault import Vault
 from tests.support.records import ids, item, put
 

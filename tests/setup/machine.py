@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from memex import presence
 from memex.cli.app import run
 from memex.desktop import folders
 from memex.desktop.assistants import CLIENTS
-from memex.store import presence
 from tests.support.needs import eventually
 
 

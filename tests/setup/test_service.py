@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from memex import presence
 from memex.desktop.services import Definition, control, find_service
 from memex.desktop.services.systemd import UserUnit, unit_text
-from memex.store import presence
 from tests.support.needs import eventually
 
 

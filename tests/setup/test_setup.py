@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from memex import presence
 from memex.settings import SETTING_NAMES, load_settings, read_env_file, save_setting
-from memex.store import presence
 from tests.support.history import ChromiumHistory
 from tests.support.program import Daemon
 

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 import Stemmer
 
-from memex.text.stopwords import stop_words
+from memex.text.languages import stop_words
 
 STEMMED = set(Stemmer.algorithms()) - {"porter", "dutch_porter"}
 UNSTEMMED = {"chinese", "japanese", "korean", "thai", "vietnamese", "ukrainian", "hebrew"}

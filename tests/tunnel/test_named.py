@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from memex import presence
 from memex.daemon import tunnel
 from memex.daemon.supervisor import Supervisor
 from memex.settings import load_settings
-from memex.store import presence
 from memex.vault import Vault
 from tests.support.needs import eventually
 from tests.support.program import KEY, files_holding

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from memex.http.address import announced
+from memex.presence import announced
 from tests.support.needs import eventually
 from tests.support.program import COMMAND
 from tests.tunnel.stand_in import ADDRESS

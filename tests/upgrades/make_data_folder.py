@@ -17,6 +17,8 @@ from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+from memex.vault.connections import approvals, clients, tokens
+
 from memex import clock
 from memex.ingest.file_offers import offer_bytes, offer_file
 from memex.ingest.importing.original import translate
@@ -25,7 +27,6 @@ from memex.ingest.offers import Arrival, Offer
 from memex.model import Record, Sighting
 from memex.settings import Settings
 from memex.vault import Grant, Vault, keys, meaning
-from memex.vault.connections import approvals, clients, tokens
 from memex.vault.results import Saved
 from scripts.fetch_model import FOLDER as MODEL
 from tests.support.documents import pdf_bytes, text_image

@@ -6,12 +6,13 @@ import tarfile
 import pytest
 
 from memex import clock
+from memex.auth import keys, tokens
+from memex.auth.connections import list_connections
 from memex.errors import NotFound
 from memex.ingest.offers import Arrival
 from memex.settings import Settings
 from memex.store import integrity, jobs
-from memex.vault import Grant, Vault, keys, meaning
-from memex.vault.connections import list_connections, tokens
+from memex.vault import Grant, Vault, meaning
 from memex.vault.results import Saved
 from tests.meaning.conftest import lend_model, model_folder  # noqa: F401
 from tests.support.program import files_holding

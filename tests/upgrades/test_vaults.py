@@ -66,7 +66,7 @@ def test_a_file_that_this_version_does_not_know_is_left_untouched(tmp_path, chan
 
 def test_a_new_analyser_reindexes_while_search_keeps_answering(vault, monkeypatch):
     from memex.ingest import upkeep
-    from memex.store import vocabulary
+    from memex.store.index import vocabulary
 
     put(vault, **{f"n{number}": f"colour chart {number}" for number in range(700)})
     split_words = vocabulary.split_words
@@ -74,7 +74,7 @@ def test_a_new_analyser_reindexes_while_search_keeps_answering(vault, monkeypatc
     monkeypatch.setattr(vocabulary, "split_words", lambda text: [*split_words(text), "numeral"])
     vault.database.release_memory()
     answers = []
-    upkeep.do_chores(vault.gate, lambda _: answers.append(vault.search("chart")))
+    upkeep.run_backfills(vault.gate, lambda _: answers.append(vault.search("chart")))
     assert len(answers) > 1
     assert all(len(a.hits) == 5 and "reindexed" in " ".join(a.gaps) for a in answers)
     result = vault.search("numeral")

@@ -90,7 +90,7 @@ def test_new_built_in_rules_make_a_rescan_due(vault, monkeypatch):
     copy(vault, "Heron count")
     monkeypatch.setattr(upkeep, "RULES_VERSION", "next")
     assert "new secret rules" in vault.search("heron").gaps[0]
-    upkeep.do_chores(vault.gate, lambda count: None)
+    upkeep.run_backfills(vault.gate, lambda count: None)
     assert vault.search("heron").gaps == []
 
 

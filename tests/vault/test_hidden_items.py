@@ -5,12 +5,13 @@ import json
 import pytest
 
 from memex import clock
+from memex.auth import keys
 from memex.errors import Forbidden
 from memex.ingest.sync.report import Report, record_health
 from memex.model import TimeRange
 from memex.settings import Settings
 from memex.store import controls
-from memex.vault import Grant, Vault, keys, shapes
+from memex.vault import Grant, Vault, shapes
 from memex.vault.grants import SCOPES
 from tests.support.records import item, put
 
@@ -47,7 +48,7 @@ def fill(vault, *, hidden):
         vault.save_upload(b"not read yet", "later.txt")
         with vault.database.write() as tx:
             paused = TimeRange(NOW - 30 * clock.DAY, NOW - 29 * clock.DAY)
-            controls.add_blank(tx.sql, controls.Blank("paused", None, paused))
+            controls.add_gap(tx.sql, controls.Gap("paused", None, paused))
 
 
 def answers(folder, *, hidden):

@@ -5,8 +5,8 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from memex.auth import sign_in
 from memex.http.server import serve
-from memex.vault import sign_in
 from tests.support import needs
 
 _GUARD_MS = 30_000

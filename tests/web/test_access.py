@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from memex import clock
-from memex.vault import sign_in
+from memex.auth import sign_in
 from tests.support.program import KEY, files_holding
 
 

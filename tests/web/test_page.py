@@ -3,11 +3,12 @@
 from playwright.sync_api import expect
 
 from memex import clock
+from memex.auth import keys, sign_in
 from memex.daemon.demo_vault import fill
 from memex.ingest.offers import Arrival, Offer
 from memex.model import Record, Sighting
 from memex.store import progress
-from memex.vault import Grant, keys, sign_in
+from memex.vault import Grant
 from tests.support.program import files_holding
 from tests.support.webserver import WebServer
 

@@ -53,8 +53,8 @@ COMMANDS = {
     },
     "Reach it from elsewhere": {
         "keys": "keys:app",
-        "access": "access:access",
-        "approve": "approve:approve",
+        "access": "keys:access",
+        "approve": "keys:approve",
         "tunnel": "tunnel:tunnel",
         "phone": "phone:phone",
     },

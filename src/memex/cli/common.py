@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from memex import presence
 from memex.cli.output import progress, warn
 from memex.model import SUBTYPES, TYPES
-from memex.store import presence
 from memex.vault import Vault
 
 KINDS = ("all", *TYPES, *SUBTYPES)

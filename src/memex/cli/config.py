@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from memex import presence
 from memex.cli.common import AsJson
 from memex.cli.output import conclude, print_json, say
 from memex.settings import find_data_dir, load_settings, paths_in, save_setting
-from memex.store import presence
 from memex.vault.status_text import RESTART
 
 app = typer.Typer(invoke_without_command=True)

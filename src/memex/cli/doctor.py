@@ -71,7 +71,7 @@ def doctor(
     if salvage:
         _salvage(folder, as_json)
         return
-    from memex.vault.doctor import examine, run_self_test
+    from memex.doctor import examine, run_self_test
 
     with progress("Checking"):
         report = run_self_test() if self_test else examine()

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from memex import clock
+from memex import clock, presence
 from memex.cli.common import After, AsJson, Before, Kind, Limit, Offset, When, open_vault
 from memex.cli.output import Piece, print_json, say, warn
 from memex.model import Item, TimeRange
 from memex.settings import Settings
-from memex.store import presence
 from memex.text.display import describe_range, kind_of, label, one_line, place, window
 from memex.vault import shapes
 

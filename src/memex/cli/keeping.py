@@ -7,15 +7,15 @@ from typing import Annotated, Literal
 
 import typer
 
+from memex import presence
 from memex.cli.common import AsJson, Restore, open_vault
 from memex.cli.output import conclude, progress, warn
 from memex.errors import InvalidInput, TooLarge
 from memex.ingest.file_offers import subtype_by_suffix
 from memex.ingest.sync.sources import Syncable
-from memex.links.urls import split_link
 from memex.model import MAX_TEXT_CHARS
-from memex.store import presence
 from memex.text.decoding import decode_text
+from memex.text.shared_links import split_link
 from memex.vault import shapes
 from memex.vault.status_text import OLD_SETTINGS
 

@@ -8,13 +8,14 @@ from typing import Annotated
 
 import typer
 
+from memex import presence
+from memex.auth import sign_in
 from memex.cli.common import AsJson
 from memex.cli.output import print_json, say, warn
 from memex.errors import MemexError
 from memex.model import Json
 from memex.settings import DATA_DIR, load_settings
-from memex.store import presence
-from memex.vault import Vault, sign_in
+from memex.vault import Vault
 
 OnlyPrint = Annotated[
     bool, typer.Option("--print", help="Print the sign-in address instead of opening it.")

@@ -6,11 +6,10 @@ from typing import Annotated
 import segno
 import typer
 
+from memex.auth import keys
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import print_json, say, warn
-from memex.http.phone import obstacles, phone_address
-from memex.http.shortcuts import PICKUP_PATH
-from memex.vault import keys
+from memex.http.phone import PICKUP_PATH, obstacles, phone_address
 
 _ANDROID_STEPS = [
     "Install the app HTTP Shortcuts.",

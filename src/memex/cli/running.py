@@ -1,9 +1,9 @@
 """Commands that run Memex, and say how it is doing."""
 
+from memex import presence
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import conclude, print_json, say
 from memex.settings import find_data_dir, load_settings
-from memex.store import presence
 from memex.vault.status_text import status_lines
 
 

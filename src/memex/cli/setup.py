@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from memex import presence
 from memex.cli.common import Yes, open_vault
 from memex.cli.connect import ask_to_quit, connect_and_describe
 from memex.cli.output import ask, progress, say, warn
@@ -22,7 +23,6 @@ from memex.desktop.services.launchd import LaunchAgent
 from memex.errors import MemexError
 from memex.ingest.sync.sources import Syncable
 from memex.settings import SOURCE_SWITCHES, Settings, load_settings, save_setting, with_api_key
-from memex.store import presence
 from memex.vault import Vault
 
 

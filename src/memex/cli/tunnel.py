@@ -3,12 +3,12 @@
 import sys
 from contextlib import suppress
 
+from memex import presence
 from memex.cli.common import AsJson
 from memex.cli.output import print_json, say, warn
-from memex.daemon.quick_tunnel import hold_open
+from memex.daemon.tunnel import hold_open
 from memex.desktop.processes import on_stop_signals
 from memex.settings import Settings, load_settings
-from memex.store import presence
 
 
 def _show(settings: Settings, url: str, as_json: bool) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from memex import presence
+from memex.auth import sign_in
 from memex.daemon.demo_vault import fill
 from memex.daemon.main import run_daemon
 from memex.desktop.processes import (
@@ -19,8 +21,7 @@ from memex.settings import (
     load_settings,
     save_setting,
 )
-from memex.store import presence
-from memex.vault import Vault, sign_in
+from memex.vault import Vault
 from memex.web.api import DEMO_MARKER
 
 _NO_CAPTURE = dict.fromkeys(SOURCE_SWITCHES.values(), "1") | {"OMNICONTEXT_FETCH_LINKS": "0"}

@@ -54,7 +54,7 @@ def keep_house(vault: Vault, supervisor: Supervisor) -> None:
         if change != seen_change or abs(time.time() - expired_at) > _EXPIRY_SECONDS:
             if may_expire and (removal := forgetting.expire(database, vault.settings)).items:
                 log.info("expired %s", counted(removal.items, "item"))
-            upkeep.do_chores(vault.gate, supervisor.advance)
+            upkeep.run_backfills(vault.gate, supervisor.advance)
             if database.erasure_owed():
                 database.finish_erasure()
             supervisor.advance()

@@ -5,7 +5,7 @@ import os
 import signal
 from functools import partial
 
-from memex import __version__, clock
+from memex import __version__, clock, presence
 from memex.advance import Stopped
 from memex.daemon import housekeeping
 from memex.daemon.capture import Capture
@@ -16,7 +16,6 @@ from memex.daemon.supervisor import Supervisor
 from memex.daemon.tunnel import start_tunnel
 from memex.desktop.processes import on_stop_signals
 from memex.settings import Settings, with_api_key
-from memex.store import presence
 from memex.vault import Vault
 
 log = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from memex import presence
 from memex.advance import Stopped
 from memex.errors import VaultError, cause_of
 from memex.model import Json
-from memex.store import presence
 
 log = logging.getLogger(__name__)
 

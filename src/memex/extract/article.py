@@ -7,9 +7,9 @@ from copy import deepcopy
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
-from memex.links.urls import host_of
 from memex.model import Extracted
 from memex.text.decoding import decode_text
+from memex.text.urls import host_of
 
 with warnings.catch_warnings():
     # Its downloader, which is never used, warns that SOCKS is not installed.

@@ -11,10 +11,9 @@ from urllib.parse import unquote
 from lxml import etree
 
 from memex.errors import Unreadable
-from memex.extract.draft import Draft
+from memex.extract.draft import Draft, meaningful_title
 from memex.extract.limits import MAX_PART_BYTES, MAX_UNPACKED_BYTES, MB
 from memex.extract.source import Source
-from memex.extract.titles import meaningful_title
 
 Element: TypeAlias = Any  # lxml ships no types.
 

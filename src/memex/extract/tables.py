@@ -1,7 +1,22 @@
 """Write a table as blocks of comma-separated rows that each make sense alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time
 from itertools import chain, islice
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        # Spreadsheets show 15 digits, which hides binary noise such as 0.30000000000000004.
+        return f"{value:.15g}"
+    if isinstance(value, datetime):
+        return f"{value.date()} {cell_text(value.time())}".removesuffix(" 00:00")
+    if isinstance(value, time):
+        return value.isoformat("seconds" if value.second else "minutes")
+    return str(value)
+
 
 # A block fits in one passage, so every passage of a table holds its header.
 _BLOCK_CHARS = 1200

@@ -6,16 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from memex.auth import keys
 from memex.errors import InvalidInput, NotFound
 from memex.http import bodies, guards, public
 from memex.http.calls import Call, Route, read_arguments
 from memex.http.exchange import Exchange
-from memex.http.limits import Limits
+from memex.http.guards import Limits
 from memex.http.mounts import MCP_PATHS, MOUNTS, Mounted, is_for_assistants
 from memex.http.replies import Refusal, explain, wrong_method
 from memex.http.routes import ROUTES
 from memex.model import Json
-from memex.vault import Vault, keys
+from memex.vault import Vault
 from memex.vault.grants import Grant
 
 _READERS = 4

@@ -10,8 +10,8 @@ from starlette.responses import Response
 
 from memex.errors import InvalidInput
 from memex.http.exchange import MB
-from memex.ingest.scrub import storable
 from memex.model import Json
+from memex.text.display import storable
 from memex.vault import Vault
 from memex.vault.grants import Scope
 

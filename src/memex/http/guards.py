@@ -7,13 +7,17 @@ import re
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.types import Scope
 
+from memex.auth import keys
 from memex.errors import Forbidden
 from memex.http.replies import Refusal
 from memex.settings import Settings
+from memex.vault import Grant
 
 REQUESTS_A_MINUTE = 300
 WRONG_KEYS_A_MINUTE = 10
@@ -129,3 +133,32 @@ class Hosts:
         if origin == "null":  # What a form sends from a page that hides its referrer.
             return headers.get("sec-fetch-site") == "same-origin"
         return origin in (f"http://{host}", f"https://{host}", self._public_origin)
+
+
+_IN_SCOPE = "memex.limits"
+
+
+class Limits:
+    def __init__(self) -> None:
+        self._brake = WrongKeyBrake()
+
+    @cached_property
+    def _rate(self) -> RateLimiter:
+        return RateLimiter(REQUESTS_A_MINUTE)
+
+    def lend_to(self, scope: Scope) -> None:
+        scope[_IN_SCOPE] = self
+
+    def or_lent(self, scope: Scope) -> "Limits":
+        """For a mounted application: the server's limits, where there is a server."""
+        limits: Limits = scope.get(_IN_SCOPE, self)
+        return limits
+
+    def count(self, grant: Grant) -> None:
+        if grant is not keys.MAIN and (seconds := self._rate.take(grant.client)):
+            cause = f"This key is over its limit of {REQUESTS_A_MINUTE} requests a minute."
+            raise too_many(cause, seconds)
+
+    async def slow_a_guess(self) -> None:
+        if not await self._brake.hold():
+            raise too_many("Too many wrong keys.", 1)

@@ -1,12 +1,55 @@
-"""The address that a phone is to use, and what may keep it from working."""
+"""Setting up a phone: its address, and the import file for Android's HTTP Shortcuts."""
 
 from urllib.parse import urlsplit
+from uuid import NAMESPACE_URL, uuid5
 
+from memex import presence
 from memex.errors import InvalidInput, MemexError
-from memex.http.address import public_address
 from memex.http.guards import Hosts, is_loopback
+from memex.model import Json
+from memex.presence import public_address
 from memex.settings import Settings, base_address
-from memex.store import presence
+
+PICKUP_PATH = "/phone/"
+_FORMAT = 90
+
+
+def _id(name: str) -> str:
+    """The same in every file, so that a second import replaces the first."""
+    return str(uuid5(NAMESPACE_URL, f"memex:{name}"))
+
+
+def shortcuts_file(url: str, token: str) -> Json:
+    shared = _id("shared text")
+    request = {
+        "executionType": "app",
+        "method": "POST",
+        "url": f"{url}/ingest",
+        "authentication": "bearer",
+        "authToken": token,
+    }
+    text = {
+        "id": _id("text"),
+        "name": "Save to Memex",
+        "requestBodyType": "custom_text",
+        "contentType": "text/plain",
+        "bodyContent": "{{" + shared + "}}",
+    }
+    file = {
+        "id": _id("file"),
+        "name": "Save file to Memex",
+        "requestBodyType": "file",
+        "timeout": 120_000,
+    }
+    return {
+        "version": _FORMAT,
+        "compatibilityVersion": _FORMAT,
+        "categories": [
+            {"id": _id("category"), "name": "Memex", "shortcuts": [text | request, file | request]}
+        ],
+        "variables": [{"id": shared, "key": "memex_shared", "type": "text", "isShareText": True}],
+    }
+
 
 _NO_ADDRESS = (
     "A phone needs a public address, and there is none. Run `memex tunnel` in another terminal "

@@ -7,11 +7,12 @@ from pathlib import Path
 from starlette.datastructures import Headers
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 
+from memex.auth import keys
 from memex.errors import NotFound
 from memex.http import guards, openapi
-from memex.http.address import public_address
-from memex.http.shortcuts import PICKUP_PATH, shortcuts_file
-from memex.vault import Vault, keys
+from memex.http.phone import PICKUP_PATH, shortcuts_file
+from memex.presence import public_address
+from memex.vault import Vault
 
 Page = Callable[[Vault, str, Headers], Response]
 

@@ -12,10 +12,9 @@ from memex.http import bodies
 from memex.http.calls import Parameter, read_arguments
 from memex.http.exchange import MB, too_large
 from memex.ingest.file_offers import NAMELESS
-from memex.ingest.scrub import storable
-from memex.links.urls import split_link
 from memex.text.decoding import decode_text
-from memex.text.display import one_line
+from memex.text.display import one_line, storable
+from memex.text.shared_links import split_link
 
 MAX_TEXT_BYTES = 10 * MB
 MAX_UPLOAD_BYTES = 50 * MB

@@ -8,10 +8,11 @@ import apsw
 
 from memex.advance import Advance
 from memex.meaning.process import ModelProcess
-from memex.store import items, postings, vectors
+from memex.presence import try_lock
+from memex.store import items, vectors
 from memex.store.database import Database
 from memex.store.failures import explain
-from memex.store.presence import try_lock
+from memex.store.index import postings
 
 _LOCK = "embedding.lock"
 # A batch is about two seconds' work, which is all that an interruption loses.

@@ -6,10 +6,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from memex.errors import InvalidInput
-from memex.links.urls import host_of
 from memex.model import Record
 from memex.privacy.secrets import SecretFilter
 from memex.store.controls import Rule, RuleKind
+from memex.text.urls import host_of
 
 
 def parse_domain(text: str) -> str:

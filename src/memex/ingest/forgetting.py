@@ -13,7 +13,7 @@ from memex.ingest.merge import has_been_read, link_text
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import controls, items, listing, names
-from memex.store.controls import Blank
+from memex.store.controls import Gap
 from memex.store.database import Database, Write
 from memex.text.display import counted, counted_are
 
@@ -23,12 +23,12 @@ _BATCH_CHARS = 300_000
 
 
 @dataclass
-class Doomed:
+class Selection:
     """What is about to go. Each item comes with its sightings that go, or None for all of it."""
 
     items: dict[int, list[Sighting] | None] = field(default_factory=dict)
     # Sources must not later bring what they have not yet offered from this stretch of time.
-    blank: Blank | None = None
+    blank: Gap | None = None
 
 
 class Removal(NamedTuple):
@@ -55,20 +55,20 @@ class Removal(NamedTuple):
         return message
 
 
-def sightings_matching(database: Database, where: Filter) -> Doomed:
+def sightings_matching(database: Database, where: Filter) -> Selection:
     found: dict[int, list[Sighting]] = {}
     with database.read() as sql:
         for key, sighting in listing.sightings(sql, where):
             # Removing a saved article does not remove the visits to its page.
             if sighting.via != "visited" or where.kind in (None, "history", "link"):
                 found.setdefault(key, []).append(sighting)
-    return Doomed(dict(found))
+    return Selection(dict(found))
 
 
-def blank_for(where: Filter) -> Blank:
+def gap_for(where: Filter) -> Gap:
     span, now = where.span or TimeRange(), clock.now()
     last = now if span.before is None else min(span.before, now)
-    return Blank("forgotten", where.kind, TimeRange(span.after, last))
+    return Gap("forgotten", where.kind, TimeRange(span.after, last))
 
 
 def _ids_of(item: Item) -> list[str]:
@@ -150,12 +150,12 @@ def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -
         _drop_words(tx, items.load(tx.sql, item.key, seen=0) or item)
 
 
-def remove(database: Database, doomed: Doomed, advance: Advance = unwatched) -> Removal:
+def remove(database: Database, doomed: Selection, advance: Advance = unwatched) -> Removal:
     deleted = trimmed = 0
     queue = sorted(doomed.items.items(), reverse=True)
     if doomed.blank:
         with database.write() as tx:
-            controls.add_blank(tx.sql, doomed.blank)
+            controls.add_gap(tx.sql, doomed.blank)
     while queue:
         keys, handled, chars = [], 0, 0
         with database.write() as tx:
@@ -181,7 +181,7 @@ def remove_everything(database: Database) -> Removal:
     with database.write() as tx:
         count = listing.count(tx.sql)
         names.bury(tx.sql, map(database.digest, _all_id_names(tx)), clock.now())
-        controls.add_blank(tx.sql, blank_for(Filter()))
+        controls.add_gap(tx.sql, gap_for(Filter()))
         items.delete_all(tx)
     database.shrink()
     return Removal(count, erased=not database.erasure_owed())
@@ -195,7 +195,7 @@ def _all_id_names(tx: Write) -> Iterable[str]:
 def expire(database: Database, settings: Settings) -> Removal:
     """Remove the copies of old clips, and old visits if history has a limit."""
     now = clock.now()
-    doomed = Doomed()
+    doomed = Selection()
     if days := settings.history_max_age_days:
         too_old = TimeRange(before=now - days * clock.DAY)
         doomed = sightings_matching(database, Filter("history", too_old))

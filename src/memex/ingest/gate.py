@@ -8,18 +8,21 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from memex import presence
 from memex.errors import HoldsSecrets
 from memex.ingest.identity import identify, is_page
 from memex.ingest.intake import Cleared, Intake
 from memex.ingest.merge import has_been_read, link_text
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
-from memex.ingest.scrub import Scrubber, storable
-from memex.links.urls import link_subtype, split_link
+from memex.ingest.scrub import Scrubber
 from memex.model import Item, Record
 from memex.privacy.secrets import SecretFilter
 from memex.settings import Settings
-from memex.store import controls, items, meta, names, presence
+from memex.store import controls, items, meta, names
 from memex.store.database import Database, Write
+from memex.text.display import storable
+from memex.text.shared_links import split_link
+from memex.text.urls import link_subtype
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

@@ -6,8 +6,8 @@ Names are worked out from a record's own fields, so they also hold for an export
 import os
 from typing import NamedTuple, TypeGuard
 
-from memex.links.urls import url_identity
 from memex.model import Record
+from memex.text.urls import url_identity
 
 # Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
 CARRIED_OVER = "carriedOver"

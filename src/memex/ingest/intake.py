@@ -12,7 +12,7 @@ from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
 from memex.model import VIA_OF_TYPE, Item, Json, Record, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import controls, items, jobs, names
-from memex.store.controls import Blank
+from memex.store.controls import Gap
 from memex.store.database import Write
 from memex.store.jobs import JobKind
 
@@ -61,10 +61,10 @@ class Intake:
         self._blanks = []
         if arrival is Arrival.SYNCED:
             causes = ("paused",) if restore else ("paused", "forgotten")
-            self._blanks = [blank for blank in controls.blanks(tx.sql) if blank.cause in causes]
+            self._blanks = [blank for blank in controls.gaps(tx.sql) if blank.cause in causes]
             if days := settings.history_max_age_days:
                 too_old = TimeRange(before=clock.now() - days * clock.DAY)
-                self._blanks.append(Blank("forgotten", "history", too_old))
+                self._blanks.append(Gap("forgotten", "history", too_old))
 
     def take(self, cleared: Cleared) -> Outcome:
         record = cleared.record
@@ -104,7 +104,7 @@ class Intake:
             self._tx.sql, record.seen[0].at
         )
 
-    def _blank_at(self, record: Record, sighting: Sighting, at: int) -> Blank | None:
+    def _blank_at(self, record: Record, sighting: Sighting, at: int) -> Gap | None:
         for blank in self._blanks:
             if blank.span.holds(at) and (
                 blank.cause == "paused"

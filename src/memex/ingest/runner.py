@@ -10,18 +10,18 @@ from pathlib import Path
 
 from memex import clock
 from memex.desktop import folders
+from memex.desktop.processes import Interrupted
 from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.file_offers import is_nameless
 from memex.ingest.gate import Gate
 from memex.ingest.merge import has_been_read
-from memex.ingest.scrub import storable
-from memex.ingest.worker import Task
-from memex.ingest.worker_handle import Interrupted, Worker
+from memex.ingest.worker import Task, Worker
 from memex.model import Extracted, Item
 from memex.store import controls, items, jobs, meta
 from memex.store.assets import MAX_PICTURES
 from memex.store.jobs import FRESH, Job, JobKind
+from memex.text.display import storable
 
 log = logging.getLogger(__name__)
 

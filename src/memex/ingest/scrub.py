@@ -6,26 +6,19 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from memex.links.urls import canonical_url
 from memex.model import MAX_TEXT_CHARS, Mark, Record
 from memex.privacy.secrets import Finding, SecretFilter, apply_findings, marker
+from memex.text.display import storable
+from memex.text.urls import canonical_url
 
 MAX_TITLE_CHARS = 1000
 MAX_FIELD_CHARS = 20_000
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # This much of a secret, met in another field, is taken to be that secret.
 _TELLING_CHARS = 8
 # Values that Memex computed itself. They are hashes, which a user's pattern could well match.
 _OWN_KEYS = ("sha256", "noteId")
 _OWN_VALUE = re.compile(r"[0-9a-f]{64}|x-coredata://[0-9A-F-]+/ICNote/p\d+|[a-z]+[:-][0-9a-f]+")
-
-
-def storable(text: str) -> str:
-    """Without NULs and halves of characters, which SQLite and JSON cannot carry."""
-    if text.isascii() and "\0" not in text:
-        return text
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 @lru_cache(maxsize=64)

@@ -28,7 +28,7 @@ _BATCH_CHARS = 300_000
 _REST_SECONDS = 0.005
 
 
-class Chore(NamedTuple):
+class Backfill(NamedTuple):
     name: str
     # What a search should say while it is unfinished.
     description: str
@@ -82,47 +82,47 @@ def _reindex(gate: Gate, secrets: SecretFilter, tx: Write, item: Item) -> None:
     items.reindex(tx, item)
 
 
-CHORES = (
-    Chore("rules", "being checked against new secret rules", _rules_version, _rescan),
-    Chore("analyser", "being reindexed, so some may be missed", _analyser_version, _reindex),
+BACKFILLS = (
+    Backfill("rules", "being checked against new secret rules", _rules_version, _rescan),
+    Backfill("analyser", "being reindexed, so some may be missed", _analyser_version, _reindex),
 )
 
 
-def due_chores(sql: apsw.Connection, gate: Gate) -> list[Chore]:
-    return [c for c in CHORES if meta.get(sql, f"{c.name}_done") != c.version(sql, gate)]
+def due_backfills(sql: apsw.Connection, gate: Gate) -> list[Backfill]:
+    return [c for c in BACKFILLS if meta.get(sql, f"{c.name}_done") != c.version(sql, gate)]
 
 
 def mark_new_vault(gate: Gate) -> None:
     """A vault with no items yet is up to date."""
     with gate.database.read() as sql:
-        if meta.get(sql, f"{CHORES[0].name}_done") is not None:
+        if meta.get(sql, f"{BACKFILLS[0].name}_done") is not None:
             return
     with gate.database.write() as tx:
         if not listing.keys_after(tx.sql, 0, 1, 1):
-            for chore in CHORES:
-                meta.put(tx.sql, f"{chore.name}_done", chore.version(tx.sql, gate))
+            for backfill in BACKFILLS:
+                meta.put(tx.sql, f"{backfill.name}_done", backfill.version(tx.sql, gate))
 
 
-def _step(gate: Gate, chore: Chore) -> Sequence[int]:
+def _step(gate: Gate, backfill: Backfill) -> Sequence[int]:
     with gate.database.write() as tx:
-        version, secrets = chore.version(tx.sql, gate), gate.secrets()
-        begun, _, place = (meta.get(tx.sql, f"{chore.name}_place") or "").rpartition("@")
+        version, secrets = backfill.version(tx.sql, gate), gate.secrets()
+        begun, _, place = (meta.get(tx.sql, f"{backfill.name}_place") or "").rpartition("@")
         after = int(place) if begun == version else 0
         keys = listing.keys_after(tx.sql, after, _BATCH_ITEMS, _BATCH_CHARS)
         for key in keys:
             if item := items.load(tx.sql, key):
-                chore.work(gate, secrets, tx, item)
-        meta.put(tx.sql, f"{chore.name}_place", f"{version}@{keys[-1]}" if keys else None)
+                backfill.work(gate, secrets, tx, item)
+        meta.put(tx.sql, f"{backfill.name}_place", f"{version}@{keys[-1]}" if keys else None)
         if not keys:
-            meta.put(tx.sql, f"{chore.name}_done", version)
+            meta.put(tx.sql, f"{backfill.name}_done", version)
     return keys
 
 
-def do_chores(gate: Gate, advance: Advance) -> None:
+def run_backfills(gate: Gate, advance: Advance) -> None:
     with gate.database.read() as sql:
-        chores = due_chores(sql, gate)
-    for chore in chores:
-        while keys := _step(gate, chore):
+        backfills = due_backfills(sql, gate)
+    for backfill in backfills:
+        while keys := _step(gate, backfill):
             advance(len(keys))
             time.sleep(_REST_SECONDS)
 

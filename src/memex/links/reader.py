@@ -11,11 +11,11 @@ from memex.errors import Unreadable
 from memex.extract.article import parse_html, read_page
 from memex.links import walls
 from memex.links.documents import read_document
-from memex.links.urls import canonical_url, link_subtype, post_id, video_id
 from memex.model import Extracted
 from memex.net import Net, Reply
 from memex.privacy.links import acts_when_opened
 from memex.privacy.secrets import SecretFilter
+from memex.text.urls import canonical_url, link_subtype, post_id, video_id
 
 SECONDS = 60.0
 MAX_PAGE_BYTES = 10_000_000

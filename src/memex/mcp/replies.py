@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from memex import clock
-from memex.links.urls import moment_url
 from memex.model import Item, TimeRange
 from memex.search.engine import Hit, Passage
 from memex.search.timeline import Session
 from memex.text.display import describe_range, harmless, kind_of, label, one_line, place, window
 from memex.text.passages import mark_at
+from memex.text.urls import moment_url
 from memex.vault.results import Listing, SearchResult, TimelineResult
 
 MAX_REPLY_CHARS = 40_000

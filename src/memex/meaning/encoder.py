@@ -8,7 +8,7 @@ import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from memex.meaning import weights
-from memex.meaning.catalog import TOKENIZER, WEIGHTS
+from memex.meaning.files import TOKENIZER, WEIGHTS
 from memex.meaning.geometry import Encoded, unit
 from memex.meaning.weights import MAX_TOKENS, REACH
 

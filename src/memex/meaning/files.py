@@ -1,4 +1,4 @@
-"""The model's files in the data folder: fetching, copying, checking and removing them."""
+"""The one model that Memex runs, pinned by hash: fetching, checking and removing its files."""
 
 import hashlib
 import os
@@ -8,12 +8,40 @@ from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from memex.advance import Advance
-from memex.errors import TryLater, Unreadable
-from memex.meaning import catalog
-from memex.meaning.catalog import ModelError, ModelFile
+from memex.errors import MemexError, TryLater, Unreadable
+
+NAME = "ibm-granite/granite-embedding-97m-multilingual-r2"
+REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
+LICENCE = "Apache-2.0"
+DIMENSIONS = 384
+
+
+class ModelError(MemexError):
+    """The model cannot be fetched or run. Search by words does not depend on it."""
+
+
+class ModelFile(NamedTuple):
+    name: str
+    size: int
+    sha256: str
+
+
+WEIGHTS = ModelFile(
+    "model.safetensors",
+    194_889_568,
+    "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+)
+TOKENIZER = ModelFile(
+    "tokenizer.json",
+    25_301_672,
+    "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+)
+FILES = (WEIGHTS, TOKENIZER)
+
 
 _HUB = "https://huggingface.co"
 _LIBRARIES = ("numpy", "onnxruntime", "tokenizers")
@@ -28,7 +56,7 @@ INSTALL_ADVICE = (
 
 
 def folder_in(data_dir: Path) -> Path:
-    return data_dir / "models" / catalog.NAME.partition("/")[2]
+    return data_dir / "models" / NAME.partition("/")[2]
 
 
 def _hub() -> str:
@@ -63,7 +91,7 @@ def _flaw(folder: Path, file: ModelFile, thorough: bool) -> str | None:
 
 def check(folder: Path, *, thorough: bool = True) -> None:
     """Unless `thorough`, only the sizes are compared."""
-    for file in catalog.FILES:
+    for file in FILES:
         if flaw := _flaw(folder, file, thorough):
             raise ModelError(
                 f"The model's {file.name} is {flaw}. `memex semantic on` fetches it again."
@@ -71,13 +99,13 @@ def check(folder: Path, *, thorough: bool = True) -> None:
 
 
 def lacking(folder: Path) -> list[ModelFile]:
-    return [file for file in catalog.FILES if _flaw(folder, file, thorough=True)]
+    return [file for file in FILES if _flaw(folder, file, thorough=True)]
 
 
 def _downloaded(file: ModelFile) -> Iterator[bytes]:
     from memex.net import Net
 
-    url = f"{_hub()}/{catalog.NAME}/resolve/{catalog.REVISION}/{file.name}"
+    url = f"{_hub()}/{NAME}/resolve/{REVISION}/{file.name}"
     try:
         # The user asked for this very host, which may be a mirror on a private address.
         net = Net([hub_host()])
@@ -93,7 +121,7 @@ def _downloaded(file: ModelFile) -> Iterator[bytes]:
 
 def _copied(file: ModelFile, source: Path) -> Iterator[bytes]:
     if not (source / file.name).is_file():
-        raise ModelError(f"{source} has no {file.name}. It must hold the files of {catalog.NAME}.")
+        raise ModelError(f"{source} has no {file.name}. It must hold the files of {NAME}.")
     with (source / file.name).open("rb") as stream:
         yield from iter(partial(stream.read, _PIECE_BYTES), b"")
 
@@ -109,8 +137,8 @@ def _keep(pieces: Iterable[bytes], file: ModelFile, folder: Path, advance: Advan
                 advance(stream.write(piece))
         if digest.hexdigest() != file.sha256:
             raise ModelError(
-                f"That {file.name} is damaged, or is not the one of {catalog.NAME} at revision "
-                f"{catalog.REVISION[:7]}: its checksum differs. It was not kept."
+                f"That {file.name} is damaged, or is not the one of {NAME} at revision "
+                f"{REVISION[:7]}: its checksum differs. It was not kept."
             )
         part.replace(folder / file.name)
     finally:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memex.meaning.catalog import DIMENSIONS
+from memex.meaning.files import DIMENSIONS
 from memex.meaning.weights import Floats
 from memex.store.vectors import Embedding
 

@@ -8,11 +8,12 @@ import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-from memex.meaning.catalog import DIMENSIONS
+from memex.meaning.files import DIMENSIONS
 from memex.meaning.weights import Floats
 from memex.model import Filter
-from memex.store import listing, postings, vectors
-from memex.store.terms import ID_MASK, NUMBER_BITS
+from memex.store import listing, vectors
+from memex.store.index import postings
+from memex.store.index.terms import ID_MASK, NUMBER_BITS
 
 # So many rows, as floats, fit the processor's cache.
 _BLOCK_ROWS = 256

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from memex.desktop.processes import serve, settle_as_child
 from memex.errors import MemexError
-from memex.meaning.catalog import ModelError
-from memex.meaning.files import INSTALL_ADVICE
-from memex.meaning.messages import Embed, Find
+from memex.meaning.files import INSTALL_ADVICE, ModelError
+from memex.meaning.process import Embed, Find
 
 
 def main(descriptor: str, data_dir: str, niceness: str, warm_seconds: str) -> None:

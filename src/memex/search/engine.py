@@ -8,13 +8,14 @@ from typing import NamedTuple
 import apsw
 
 from memex.model import Filter, Item, TimeRange
-from memex.search.candidates import Effort
 from memex.search.hybrid import Finder, Hybrid
 from memex.search.query import read_query
 from memex.search.ranking import Match, Ranker, passage_text
-from memex.store import items, listing, postings
-from memex.store.postings import key_of
-from memex.store.terms import id_range
+from memex.store import items, listing
+from memex.store.index import postings
+from memex.store.index.candidates import Effort
+from memex.store.index.postings import key_of
+from memex.store.index.terms import id_range
 from memex.text.passages import mark_at
 
 SIGHTINGS_IN_A_LIST = 5

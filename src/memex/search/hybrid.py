@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 
 import apsw
 
-from memex.meaning.messages import Find, Near
+from memex.meaning.process import Find, Near
 from memex.model import Filter
-from memex.search.concepts import Concept
 from memex.search.query import Query
 from memex.search.ranking import Match
-from memex.search.scoring import PassageScore
 from memex.store import vectors
-from memex.store.postings import key_of
+from memex.store.index.concepts import Concept
+from memex.store.index.postings import key_of
+from memex.store.index.scoring import PassageScore
 
 # Gives nothing while the model is failing.
 Finder = Callable[[Find], list[Near]]

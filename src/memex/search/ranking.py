@@ -8,15 +8,15 @@ import apsw
 
 from memex import clock
 from memex.model import Filter, TimeRange
-from memex.search.candidates import Chooser, Effort, weigh
-from memex.search.concepts import Concept, find_concepts, sequence_of
-from memex.search.hints import ALSO_MEANS
-from memex.search.query import Phrase, Query
-from memex.search.reach import Reach
-from memex.search.scoring import PassageScore, Scorer
-from memex.store import items, listing, postings
-from memex.store.postings import key_of
-from memex.store.terms import id_range
+from memex.search.query import ALSO_MEANS, Phrase, Query
+from memex.store import items, listing
+from memex.store.index import postings
+from memex.store.index.candidates import Chooser, Effort, weigh
+from memex.store.index.concepts import Concept, find_concepts, sequence_of
+from memex.store.index.postings import key_of
+from memex.store.index.reach import Reach
+from memex.store.index.scoring import PassageScore, Scorer
+from memex.store.index.terms import id_range
 from memex.text.words import comparable
 
 # Boosts multiply, so they reorder matches and never make one.

@@ -1,10 +1,16 @@
 """Which client was shown which items. It holds ids only, and only the newest entries."""
 
 import json
+import threading
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import apsw
+
+from memex import clock
+from memex.errors import VaultError
+from memex.store.database import Database
 
 MAX_ENTRIES = 10_000
 # After a connection's name, so that no client can pass for a key by its choice of name.
@@ -39,3 +45,37 @@ def newest(sql: apsw.Connection, limit: int, client: str | None) -> list[tuple[A
         (Access(at, who, what, json.loads(keys)), json.loads(ids))
         for at, who, what, keys, ids in rows
     ]
+
+
+_DELAY_SECONDS = 0.5
+_MAX_NAME_CHARS = 80
+
+
+class AccessLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: deque[Access] = deque(maxlen=MAX_ENTRIES)
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    def note(self, client: str, action: str, keys: Sequence[int]) -> None:
+        name = "".join(filter(str.isprintable, client[:_MAX_NAME_CHARS]))
+        with self._lock:
+            self._waiting.append(Access(clock.now(), name, action, keys))
+            if self._timer is None:
+                self._timer = threading.Timer(_DELAY_SECONDS, self.flush)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def flush(self) -> None:
+        with self._lock:
+            entries = list(self._waiting)
+            self._waiting.clear()
+            self._timer = None
+        try:
+            if entries:
+                with self._database.write() as tx:
+                    append(tx.sql, entries)
+        except VaultError:
+            with self._lock:  # They go out with the next entry.
+                self._waiting.extendleft(reversed(entries))

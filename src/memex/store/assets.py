@@ -5,46 +5,19 @@ removed only after the one that releases it has. So a crash can leave a file ove
 start removes, but never an item without its file.
 """
 
-import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import apsw
 
-from memex.desktop.private import owner_only
 from memex.model import Picture
+from memex.private_files import write_private
 from memex.store import meta
 
 MAX_PICTURES = 4
 _RELEASED, _ALL = "files_released", "*"
 # For more items than this, listing the folders is quicker than trying every name.
 _FEW_ITEMS = 20
-
-
-def sync_folder(folder: Path) -> None:
-    """Make the names in it outlast a power cut, on a file system that can."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def write_private(path: Path, data: bytes) -> None:
-    """Write an owner-only file, all or nothing."""
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    partial = path.with_name(path.name + ".part")
-    try:
-        with open(partial, "wb", opener=owner_only) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-        sync_folder(path.parent)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _remove(path: Path) -> None:

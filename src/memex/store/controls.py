@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     value: str
 
 
-class Blank(NamedTuple):
+class Gap(NamedTuple):
     """A stretch of time of which the vault holds nothing, or nothing of one kind."""
 
     cause: Cause
@@ -40,12 +40,12 @@ def remove_rule(sql: apsw.Connection, rule: Rule) -> bool:
     return sql.changes() > 0
 
 
-def blanks(sql: apsw.Connection) -> list[Blank]:
+def gaps(sql: apsw.Connection) -> list[Gap]:
     rows = sql.execute("SELECT cause, kind, first, last FROM blanks ORDER BY first")
-    return [Blank(cause, kind, TimeRange(first, last)) for cause, kind, first, last in rows]
+    return [Gap(cause, kind, TimeRange(first, last)) for cause, kind, first, last in rows]
 
 
-def add_blank(sql: apsw.Connection, blank: Blank) -> None:
+def add_gap(sql: apsw.Connection, blank: Gap) -> None:
     sql.execute("INSERT INTO blanks VALUES (?, ?, ?, ?)", (blank.cause, blank.kind, *blank.span))
 
 
@@ -73,4 +73,4 @@ def end_pause(sql: apsw.Connection, now: int) -> None:
 
 
 def begin_pause(sql: apsw.Connection, span: TimeRange) -> None:
-    add_blank(sql, Blank("paused", "open", span))
+    add_gap(sql, Gap("paused", "open", span))

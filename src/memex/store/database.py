@@ -17,11 +17,10 @@ from memex.store import meta, opening
 from memex.store.assets import Assets, has_released
 from memex.store.failures import STORAGE_ERRORS, comes_from_damage, explain
 from memex.store.index import IndexWriter
+from memex.store.index.vocabulary import Encoder
 from memex.store.integrity import UntouchedDatabase, rows_disagree
 from memex.store.migrations import MIGRATIONS, migrate, schema_version
-from memex.store.opening import FILE_NAME as FILE_NAME
-from memex.store.opening import Patience
-from memex.store.vocabulary import Encoder
+from memex.store.opening import FILE_NAME, BusyHandler
 
 LOCK_WAIT_SECONDS = 15.0
 # Waiting for readers holds up every writer, so it is brief and tried again later.
@@ -204,11 +203,11 @@ class Database:
             self._trim_wal_after = time.monotonic() + _READER_RETRY_SECONDS
 
     def _empty_wal(self) -> None:
-        self._writer.set_busy_handler(Patience(_READER_WAIT_SECONDS))
+        self._writer.set_busy_handler(BusyHandler(_READER_WAIT_SECONDS))
         try:
             self._writer.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
         finally:
-            self._writer.set_busy_handler(Patience(LOCK_WAIT_SECONDS))
+            self._writer.set_busy_handler(BusyHandler(LOCK_WAIT_SECONDS))
 
     def erasure_owed(self) -> bool:
         """Whether what was deleted may still lie in the file, in its WAL or beside it."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import apsw
 
-from memex.errors import VaultError
+from memex.errors import VaultError, unusable_folder
 
 _DAMAGED = "is damaged. It was left as it is; `memex doctor --salvage` copies what is readable"
 _FULL = "cannot grow: the disk is full"
@@ -54,10 +54,7 @@ def comes_from_damage(error: Exception, path: Path) -> bool:
 
 def explain(error: BaseException, path: Path) -> VaultError:
     if isinstance(error, OSError):
-        folder = path.parent
-        return VaultError(
-            f"The data folder {folder} cannot be used: {error.strerror}.", path=folder
-        )
+        return unusable_folder(path.parent, error)
     cause = next(text for kind, text in _CAUSES.items() if isinstance(error, kind))
     if isinstance(error, apsw.IOError | apsw.CantOpenError):  # These two say little themselves.
         cause = _cause_in_disk(path.parent) or cause

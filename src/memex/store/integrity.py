@@ -19,10 +19,10 @@ from memex.model import Sighting
 from memex.store import meta
 from memex.store.assets import MAX_PICTURES, Assets
 from memex.store.failures import STORAGE_ERRORS, explain
-from memex.store.index import PASSAGE_COUNT, TERM_COUNT
+from memex.store.index.terms import FIELD_BREAK, NUMBER_BITS, facets_of, posting
+from memex.store.index.writer import PASSAGE_COUNT, TERM_COUNT
 from memex.store.migrations import schema_version
 from memex.store.opening import FILE_NAME
-from memex.store.terms import FIELD_BREAK, NUMBER_BITS, facets_of, posting
 
 _PRIME = 2**31 - 1
 _COMMIT_SECONDS = 0.5

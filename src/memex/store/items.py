@@ -11,7 +11,7 @@ from memex.model import Item, Mark, Picture, Record, Sighting
 from memex.store import assets, jobs, names
 from memex.store.assets import MAX_PICTURES
 from memex.store.database import Write
-from memex.store.terms import facets_of
+from memex.store.index.terms import facets_of
 
 _FIELDS = (
     "type, subtype, status, created_at, forced, length, reason, title, summary, url, file_path, "

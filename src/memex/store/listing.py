@@ -7,7 +7,7 @@ from typing import Any
 import apsw
 
 from memex.model import VIA_OF_TYPE, Filter, Sighting, TimeRange
-from memex.store import postings
+from memex.store.index import postings
 
 # A kind with fewer passages than this is listed from the index, not by reading every sighting.
 _RARE_KIND = 5000

@@ -10,7 +10,7 @@ import apsw
 FILE_NAME = "memex.db"
 
 
-class Patience:
+class BusyHandler:
     """A busy handler that polls often, so that a save slips in between an import's batches."""
 
     def __init__(self, seconds: float) -> None:
@@ -46,13 +46,13 @@ def create_file(path: Path) -> None:
 
 def connect(path: Path, lock_wait_seconds: float) -> apsw.Connection:
     sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
-    sql.set_busy_handler(Patience(lock_wait_seconds))
+    sql.set_busy_handler(BusyHandler(lock_wait_seconds))
     sql.execute("PRAGMA temp_store=MEMORY")
     return sql
 
 
 def enter_wal_mode(sql: apsw.Connection, lock_wait_seconds: float) -> None:
-    patience, tries = Patience(lock_wait_seconds), 0
+    patience, tries = BusyHandler(lock_wait_seconds), 0
     while True:
         try:
             sql.pragma("journal_mode", "wal")

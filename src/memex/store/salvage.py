@@ -4,9 +4,12 @@ import json
 import os
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
+
+import apsw
 
 from memex import clock
 from memex.advance import Advance
@@ -23,10 +26,119 @@ from memex.model import (
     Sighting,
     Via,
 )
+from memex.private_files import write_private
 from memex.store import items, jobs, meta
-from memex.store.assets import MAX_PICTURES, Assets, write_private
-from memex.store.database import FILE_NAME, Database, Write
-from memex.store.wreck import Row, Wreck
+from memex.store.assets import MAX_PICTURES, Assets
+from memex.store.database import Database, Write
+from memex.store.migrations import schema_version
+from memex.store.opening import FILE_NAME
+
+Row = tuple[Any, ...]
+
+_PAGE_BYTES = 4096
+_HEADER_BYTES = 100
+_PAGE_COUNT = slice(28, 32)
+_UNREADABLE = (apsw.Error, UnicodeError, MemoryError)
+# More items than this were never stored, so a higher key is a garbled one.
+_MAX_KEY = 50_000_000
+_PREFIXES = 1 << 16
+
+
+def _copy_readable(source: Path, target: Path) -> None:
+    """What the disk cannot read becomes zeros."""
+    with source.open("rb", 0) as file, target.open("wb") as copy:
+        for offset in range(0, source.stat().st_size, _PAGE_BYTES):
+            try:
+                copy.write(os.pread(file.fileno(), _PAGE_BYTES, offset))
+            except OSError:
+                copy.write(bytes(_PAGE_BYTES))
+
+
+def _first_pages(work: Path) -> Iterator[bytes]:
+    """The first page says where the tables begin: as in a new vault, or in a compacted one."""
+    with closing(Database(work / "pattern")) as pattern:
+        pattern.copy_to(compacted := work / "compacted.db")
+    for path in (pattern.path, compacted):
+        page = bytearray(path.read_bytes()[:_PAGE_BYTES])
+        page[_PAGE_COUNT] = bytes(4)  # Zero makes SQLite go by the file's size.
+        yield bytes(page)
+
+
+class DamagedVault:
+    """No method fails on damage: each gives what it could read."""
+
+    def __init__(self, path: Path, work: Path) -> None:
+        self._path = work / "damaged.db"
+        _copy_readable(path, self._path)
+        with suppress(FileNotFoundError):
+            _copy_readable(Path(f"{path}-wal"), work / "damaged.db-wal")
+        self._sql = self._connect()
+        if self._has_tables():
+            with suppress(*_UNREADABLE):
+                if self._sql.pragma("application_id"):
+                    schema_version(self._sql)  # A newer format would be misread.
+            return
+        new, compacted = _first_pages(work)
+        for patch in (new[:_HEADER_BYTES], new, compacted):
+            self._sql.close()
+            with self._path.open("r+b") as file:
+                file.write(patch)
+            self._sql = self._connect()
+            if self._has_tables():
+                return
+
+    def _connect(self) -> apsw.Connection:
+        sql = apsw.Connection(str(self._path))
+        sql.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        # With this, SQLite puts up with a file that is cut short and with a partly garbled schema.
+        sql.config(apsw.SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1)
+        return sql
+
+    def _has_tables(self) -> bool:
+        return self.rows("SELECT 1 FROM items, texts LIMIT 0")[1]
+
+    def close(self) -> None:
+        self._sql.close()
+
+    def rows(self, query: str, *values: int | bytes) -> tuple[list[Row], bool]:
+        """The rows up to the first damage, and whether that was all of them."""
+        found: list[Row] = []
+        try:
+            for row in self._sql.execute(query, values):
+                found.append(row)
+        except _UNREADABLE:
+            return found, False
+        return found, True
+
+    def hash_key(self) -> bytes | None:
+        found, _ = self.rows("SELECT value FROM meta WHERE name = 'hash_key'")
+        return found[0][0] if found and isinstance(found[0][0], bytes) else None
+
+    def last_key(self) -> int:
+        """The highest key that any table knows of."""
+        queries = (
+            "SELECT seq FROM sqlite_sequence WHERE name = 'items'",
+            "SELECT max(key) FROM items",
+            "SELECT max(item) FROM texts",
+            "SELECT max(item) FROM sightings",
+        )
+        keys = [key for query in queries for (key,) in self.rows(query)[0]]
+        known = [key for key in keys if isinstance(key, int) and key < _MAX_KEY]
+        # A file that is cut short loses the end of every table. No row is under 16 bytes.
+        return max(known, default=self._path.stat().st_size // 16)
+
+    def names(self, low: int = 0, high: int = _PREFIXES) -> Iterator[tuple[list[Row], bool]]:
+        """By their first two bytes, halving each stretch until only the damaged ones are left."""
+        if high - low <= _PREFIXES // 64:
+            query = "SELECT digest, item, forgotten_at FROM names WHERE digest >= ? AND digest < ?"
+            end = high.to_bytes(2) if high < _PREFIXES else b"\xff" * 13
+            found, is_whole = self.rows(query, low.to_bytes(2), end)
+            if is_whole or high - low == 1:
+                yield found, is_whole
+                return
+        yield from self.names(low, middle := (low + high) // 2)
+        yield from self.names(middle, high)
+
 
 _BATCH_KEYS = 200
 _BATCH_CHARS = 2_000_000
@@ -72,8 +184,8 @@ def _from_row(row: Row) -> Record | None:
 
 
 class _Salvage:
-    def __init__(self, wreck: Wreck, old_assets: Assets, new: Database) -> None:
-        self._wreck = wreck
+    def __init__(self, old: DamagedVault, old_assets: Assets, new: Database) -> None:
+        self._old = old
         self._old_assets = old_assets
         self._new = new
         self.count = 0
@@ -81,8 +193,8 @@ class _Salvage:
 
     def _record(self, key: int) -> Record | None:
         """An item is three tables' rows. Its text or its details alone are still worth having."""
-        rows, has_details = self._wreck.rows(_ITEM, key)
-        texts, has_text = self._wreck.rows(
+        rows, has_details = self._old.rows(_ITEM, key)
+        texts, has_text = self._old.rows(
             "SELECT CAST(content AS BLOB) FROM texts WHERE item = ?", key
         )
         record = _from_row(rows[0]) if rows else None
@@ -90,7 +202,7 @@ class _Salvage:
         if record is None and content is None:
             self.losses["Items that may have been lost whole"] += not (has_details or has_text)
             return None
-        found, _ = self._wreck.rows("SELECT at, via, origin FROM sightings WHERE item = ?", key)
+        found, _ = self._old.rows("SELECT at, via, origin FROM sightings WHERE item = ?", key)
         seen = [
             Sighting(at, via, origin if isinstance(origin, str) else None)
             for at, via, origin in found
@@ -119,7 +231,7 @@ class _Salvage:
                 pictures.append(Picture(*map(Path.read_bytes, paths)))
         if pictures:
             items.set_pictures(tx, key, pictures)
-        waiting, _ = self._wreck.rows("SELECT kind FROM jobs WHERE item = ?", key)
+        waiting, _ = self._old.rows("SELECT kind FROM jobs WHERE item = ?", key)
         if waiting and waiting[0][0] in get_args(jobs.JobKind):
             jobs.queue(tx.sql, key, waiting[0][0], jobs.BACKLOG)
             for number in range(MAX_PICTURES):
@@ -137,7 +249,7 @@ class _Salvage:
         self.count += 1
 
     def copy_items(self, advance: Advance) -> None:
-        key, last = 0, self._wreck.last_key()
+        key, last = 0, self._old.last_key()
         while key < last:
             before, chars = self.count, 0
             with self._new.write() as tx:
@@ -149,7 +261,7 @@ class _Salvage:
             advance(self.count - before)
 
     def _copy_table(self, tx: Write, table: str) -> bool:
-        rows, is_whole = self._wreck.rows(f"SELECT * FROM {table}")
+        rows, is_whole = self._old.rows(f"SELECT * FROM {table}")
         for row in rows:
             tx.sql.execute(
                 f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row
@@ -159,7 +271,7 @@ class _Salvage:
     def _copy_names(self, tx: Write) -> bool:
         """A name whose item was lost is let go, so that its source can bring it again."""
         is_whole = True
-        for rows, is_complete in self._wreck.names():
+        for rows, is_complete in self._old.names():
             tx.sql.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", rows)
             is_whole &= is_complete
         tx.sql.execute(
@@ -171,12 +283,12 @@ class _Salvage:
     def copy_controls(self) -> list[str]:
         """What keeps forgotten and excluded things out. Returns warnings."""
         warnings = []
-        hash_key = self._wreck.hash_key()
+        hash_key = self._old.hash_key()
         with self._new.write() as tx:
             if hash_key:
                 meta.put(tx.sql, "hash_key", hash_key)
             query = "SELECT name, value FROM meta WHERE name IN ('rules_done', 'analyser_done')"
-            for name, value in self._wreck.rows(query)[0]:
+            for name, value in self._old.rows(query)[0]:
                 meta.put(tx.sql, name, value)
             if not (hash_key and self._copy_names(tx)):
                 # Sources then go on from where they were, and do not offer everything again.
@@ -202,10 +314,13 @@ def _set_last_key(tx: Write, key: int) -> None:
 
 
 def _copy(damaged: Path, work: Path, advance: Advance) -> Salvaged:
-    with closing(Wreck(damaged / FILE_NAME, work)) as wreck, closing(Database(work / "new")) as new:
-        salvage = _Salvage(wreck, Assets(damaged), new)
+    with (
+        closing(DamagedVault(damaged / FILE_NAME, work)) as old,
+        closing(Database(work / "new")) as new,
+    ):
+        salvage = _Salvage(old, Assets(damaged), new)
         salvage.copy_items(advance)
-        if not (salvage.count or wreck.hash_key()):
+        if not (salvage.count or old.hash_key()):
             raise MemexError("Nothing in the vault is readable. Restore a backup, if you have one.")
         counted = [f"{what}: {count:,}." for what, count in salvage.losses.items() if count]
         losses = counted + salvage.copy_controls()

@@ -9,7 +9,7 @@ import apsw
 from memex.model import Filter
 from memex.store import listing, meta
 from memex.store.database import Write
-from memex.store.terms import NUMBER_BITS
+from memex.store.index.terms import NUMBER_BITS
 
 _MODEL, _ERASED = "meaning_model", "vectors_erased"
 _QUEUE = "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"

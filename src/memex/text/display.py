@@ -1,4 +1,4 @@
-"""Captured text on its way to a terminal or an assistant, where it must stay text."""
+"""Captured text on its way to the vault, a terminal or an assistant, where it must stay text."""
 
 import re
 
@@ -62,3 +62,13 @@ def counted(count: int, noun: str) -> str:
 
 def counted_are(count: int, noun: str) -> str:
     return f"{counted(count, noun)} {'is' if count == 1 else 'are'}"
+
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Without NULs and halves of characters, which SQLite and JSON cannot carry."""
+    if text.isascii() and "\0" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)

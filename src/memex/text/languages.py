@@ -1,15 +1,29 @@
-"""Which languages a query may be in, and their Snowball stemmers."""
+"""Which languages a query may be in, their function words, and their Snowball stemmers."""
 
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from pathlib import Path
+from types import MappingProxyType
 
 import Stemmer
 
-from memex.text.stopwords import stop_words
 from memex.text.words import fold
+
+_LISTS = Path(__file__).with_name("stopwords.txt")
+
+
+@cache
+def stop_words() -> Mapping[str, frozenset[str]]:
+    """Lower-case NFKC words with their accents, keyed as PyStemmer names its algorithms."""
+    lists = {}
+    for section in _LISTS.read_text(encoding="utf-8").split("\n[")[1:]:
+        language, _, words = section.partition("]")
+        lists[language] = frozenset(words.split())
+    return MappingProxyType(lists)
+
 
 _BY_SCRIPT: dict[str, tuple[str, ...]] = {
     "ARABIC": ("arabic", "persian"),

@@ -5,9 +5,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from memex.errors import InvalidInput, MemexError, VaultError
+from memex.private_files import sync_folder, write_private
 from memex.store import listing
-from memex.store.assets import Assets, sync_folder, write_private
-from memex.store.database import FILE_NAME, Database
+from memex.store.assets import Assets
+from memex.store.database import Database
+from memex.store.opening import FILE_NAME
 
 
 def _stamp(path: Path) -> tuple[int, int, int]:

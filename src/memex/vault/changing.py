@@ -12,14 +12,14 @@ from memex import clock
 from memex.advance import Advance, unwatched
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, TooLarge
 from memex.ingest import forgetting
-from memex.ingest.forgetting import Doomed, Removal
+from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.sync.report import Report, for_a_key
 from memex.ingest.sync.sources import Syncable, SyncRequest
-from memex.links.urls import split_link
 from memex.model import MAX_TEXT_CHARS, Filter, ItemType, Record, Sighting
 from memex.store import items, listing
 from memex.store.jobs import FILE_KINDS, LINK_KINDS
+from memex.text.shared_links import split_link
 from memex.vault import syncing
 from memex.vault.results import Saved
 from memex.vault.view import View
@@ -130,7 +130,7 @@ class Changing(View):
         with self.database.read() as sql:
             keys = [self._load(sql, item_id, 0).key for item_id in item_ids]
         self._note("forget", keys)
-        return forgetting.remove(self.database, Doomed(dict.fromkeys(keys)))
+        return forgetting.remove(self.database, Selection(dict.fromkeys(keys)))
 
     def sync(
         self,

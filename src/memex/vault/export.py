@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memex.advance import Advance
-from memex.desktop.private import owner_only
 from memex.errors import InvalidInput, MemexError
+from memex.private_files import owner_only
 from memex.store import items, listing
 from memex.store.database import Database
 from memex.vault import shapes

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 import apsw
 
+from memex import presence
 from memex.advance import Advance, unwatched
 from memex.errors import VaultError
 from memex.ingest import embedding
-from memex.meaning import catalog, files
-from memex.meaning.catalog import ModelError
-from memex.meaning.messages import Find, Near
-from memex.meaning.process import ModelProcess
+from memex.meaning import files
+from memex.meaning.files import ModelError
+from memex.meaning.process import Find, ModelProcess, Near
 from memex.model import Json
 from memex.search.hybrid import Finder
-from memex.store import presence, vectors
+from memex.store import vectors
 from memex.store.database import Database
 from memex.text.display import counted_are
 from memex.vault.grants import OWNER, Grant
@@ -130,7 +130,7 @@ def turn_on(
         size = sum(file.size for file in lacking)
         verb = "Copying" if model_folder else "Downloading"
         announce(
-            f"{verb} {catalog.NAME} ({size / 1e6:.0f} MB, {catalog.LICENCE}) "
+            f"{verb} {files.NAME} ({size / 1e6:.0f} MB, {files.LICENCE}) "
             f"from {model_folder or files.hub_host()} into {folder}. Nothing of yours is sent."
         )
         with progress(f"{verb} the model", size) as advance:
@@ -138,7 +138,7 @@ def turn_on(
     with closing(ModelProcess(data_dir, background=True)) as model:
         model.warm_up()  # A model that cannot run must not be left turned on.
         with vault.database.write() as tx:
-            vectors.turn_on(tx, catalog.REVISION)
+            vectors.turn_on(tx, files.REVISION)
         _index(vault.database, model, progress)
 
 
@@ -161,7 +161,7 @@ def status(vault: "Vault") -> Json:
     return {
         "ok": True,
         "on": is_on,
-        "model": catalog.NAME,
+        "model": files.NAME,
         "modelFolder": str(folder) if folder.is_dir() and any(folder.iterdir()) else None,
         "indexed": indexed,
         "waiting": waiting,

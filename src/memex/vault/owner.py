@@ -8,24 +8,24 @@ from pathlib import Path
 
 import apsw
 
-from memex import clock
+from memex import clock, presence
 from memex.advance import Advance, unwatched
 from memex.errors import HoldsSecrets, InvalidInput, MemexError, NotFound
 from memex.ingest import forgetting, upkeep
 from memex.ingest.exclusions import in_domain, in_path, is_app, make_rule, parse_domain
-from memex.ingest.forgetting import Doomed, Removal
+from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
 from memex.ingest.offers import Arrival
-from memex.ingest.scrub import storable
 from memex.model import Filter, Item, Json, Sighting, TimeRange
 from memex.search.engine import having_every_word
-from memex.store import access, controls, items, listing, presence
+from memex.store import access, controls, items, listing
+from memex.store.access import AccessLog
 from memex.store.controls import Rule, RuleKind
+from memex.text.display import storable
 from memex.text.times import parse_duration, resolve_range
 from memex.vault import backup, export, syncing
-from memex.vault.access_log import AccessLog
 from memex.vault.grants import Grant
 from memex.vault.results import Saved
 
@@ -37,7 +37,7 @@ _MAX_PAUSE = 3650 * clock.DAY
 class Preview:
     """What `forget` would take. It takes exactly this, whatever has arrived since."""
 
-    doomed: Doomed
+    doomed: Selection
     count: int
     examples: list[Item]
 
@@ -70,7 +70,7 @@ class Owner:
             raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
         return Saved.of(self._gate.admit([titled(offer, title)], Arrival.ASKED)[0])
 
-    def _preview(self, doomed: Doomed) -> Preview:
+    def _preview(self, doomed: Selection) -> Preview:
         with self._database.read() as sql:
             examples = _previews(sql, sorted(doomed.items, reverse=True)[:_PREVIEWED_ITEMS])
         return Preview(doomed, len(doomed.items), examples)
@@ -99,18 +99,18 @@ class Owner:
         if where == Filter():
             if not chosen:
                 raise InvalidInput("Say what to forget: ids, a query, a domain, a type or a time.")
-            return self._preview(Doomed(dict.fromkeys(set.intersection(*chosen))))
+            return self._preview(Selection(dict.fromkeys(set.intersection(*chosen))))
         doomed = forgetting.sightings_matching(self._database, where)
         for keys in chosen:
             doomed.items = {key: seen for key, seen in doomed.items.items() if key in keys}
-        doomed.blank = None if chosen else forgetting.blank_for(where)
+        doomed.blank = None if chosen else forgetting.gap_for(where)
         return self._preview(doomed)
 
     def preview_rule(self, rule: Rule) -> Preview:
         """What is already stored that this rule would have kept out."""
         if rule.kind == "domain":
             return self.preview(domain=rule.value)
-        doomed = Doomed()
+        doomed = Selection()
         with self._database.read() as sql:
             if rule.kind == "path":
                 matches = (key for key, _, path in listing.places(sql) if in_path(path, rule.value))
@@ -161,7 +161,7 @@ class Owner:
         with self._database.write() as tx:
             controls.add_rule(tx.sql, rule)
         if kind == "pattern":
-            upkeep.do_chores(self._gate, advance)
+            upkeep.run_backfills(self._gate, advance)
         return rule
 
     def remove_rule(self, kind: RuleKind, value: str) -> None:

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 
 import apsw
 
-from memex import __version__, clock
+from memex import __version__, clock, presence
 from memex.ingest import upkeep
 from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.sync.report import ASK_THE_OWNER, NAMES
 from memex.model import TYPES, Filter, Json, TimeRange
-from memex.store import controls, jobs, listing, meta, presence, progress
+from memex.store import controls, jobs, listing, meta, progress
 from memex.store.migrations import MIGRATIONS
 from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
@@ -38,7 +38,7 @@ def _stretch(span: TimeRange, now: int) -> str:
 
 
 def _chores(sql: apsw.Connection, gate: Gate) -> list[str]:
-    return [f"Stored items are {chore.description}." for chore in upkeep.due_chores(sql, gate)]
+    return [f"Stored items are {chore.description}." for chore in upkeep.due_backfills(sql, gate)]
 
 
 def _count_missing(sql: apsw.Connection, where: Filter, reach: Filter) -> int:
@@ -81,7 +81,7 @@ def _gaps(
     # With no time asked about, only a pause that is still on matters.
     asked = where.span or TimeRange(now + 1)
     told = []
-    for cause, kind, span in controls.blanks(sql):
+    for cause, kind, span in controls.gaps(sql):
         span = span.within(known)
         if cause == "paused" and asked.overlaps(span):
             told.append(f"Capture paused {_stretch(span, now)}.")

@@ -4,12 +4,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from memex import presence
 from memex.advance import Advance
 from memex.errors import MemexError, VaultError
 from memex.ingest.gate import Gate
 from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Sources, SyncRequest
-from memex.store import items, jobs, presence, progress
+from memex.store import items, jobs, progress
 from memex.store.jobs import FILE_KINDS, JobKind
 
 _POLL_SECONDS = 0.05

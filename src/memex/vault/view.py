@@ -10,15 +10,14 @@ from memex.errors import NotFound
 from memex.ingest import upkeep
 from memex.ingest.gate import Gate
 from memex.ingest.identity import id_name
-from memex.ingest.scrub import storable
 from memex.ingest.sync.sources import Sources
 from memex.meaning.process import ModelProcess
 from memex.model import Item
 from memex.settings import Settings
 from memex.store import items, listing, names
+from memex.store.access import AccessLog
 from memex.store.database import Database
-from memex.text.display import one_line
-from memex.vault.access_log import AccessLog
+from memex.text.display import one_line, storable
 from memex.vault.grants import OWNER, Grant
 
 

@@ -1,22 +1,61 @@
 """The page's own JSON. It is the owner who asks, so nothing here enters the access log."""
 
+import json
 from collections.abc import Callable
-from typing import get_args
+from typing import Self, get_args
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from memex.auth.connections import list_connections
+from memex.auth.keys import list_keys
 from memex.errors import InvalidInput, NotFound
 from memex.model import Json
 from memex.store.controls import Rule, RuleKind
 from memex.text.display import label
 from memex.vault import Vault, shapes
-from memex.vault.connections import list_connections
-from memex.vault.keys import list_keys
 from memex.web import rows
-from memex.web.arguments import Arguments
+
+_MAX_DIGITS = 9
+
+
+class Arguments:
+    def __init__(self, values: Json) -> None:
+        self._values = values
+
+    @classmethod
+    async def of(cls, request: Request) -> Self:
+        if request.method != "POST":
+            return cls(dict(request.query_params))
+        try:
+            values = json.loads(await request.body())
+            json.dumps(values, ensure_ascii=False).encode()  # Refuses half of a surrogate pair.
+        except (ValueError, RecursionError):
+            values = None
+        if not isinstance(values, dict):
+            raise InvalidInput("The body must be a JSON object, in valid Unicode.")
+        return cls(values)
+
+    def text(self, name: str) -> str:
+        value = self._values.get(name, "")
+        if not isinstance(value, str):
+            raise InvalidInput(f"{name} must be text.")
+        return value
+
+    def texts(self, name: str) -> list[str]:
+        values = self._values.get(name)
+        if not (isinstance(values, list) and values and all(isinstance(v, str) for v in values)):
+            raise InvalidInput(f"{name} must be a list of texts, and not empty.")
+        return values
+
+    def number(self, name: str, default: int = 0) -> int:
+        text = self.text(name)
+        if text and not (text.isdecimal() and len(text) <= _MAX_DIGITS):
+            raise InvalidInput(f"{name} must be a whole number of at most {_MAX_DIGITS} digits.")
+        return int(text) if text else default
+
 
 # A file of this name in the data folder makes the page say that its items are invented.
 DEMO_MARKER = "DEMO"

@@ -11,12 +11,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from memex.auth import sign_in
 from memex.errors import (
     MemexError,
     http_status,
 )
-from memex.vault import Vault, sign_in
-from memex.web import api, session
+from memex.vault import Vault
+from memex.web import api, guard
 from memex.web.guard import API_PATH, Guard
 from memex.web.replies import error_reply, notice
 
@@ -34,22 +35,22 @@ def _sign_in(request: Request) -> Response:
         return Response()
     secret = sign_in.redeem(vault, request.query_params.get("code", ""))
     if secret is None:
-        if session.of(vault, request):
+        if guard.of(vault, request):
             return RedirectResponse("/", 303)
         return notice(401, "This link is spent", "A sign-in link works once, within ten minutes.")
     # Not a redirect: if the link was followed from another site, the browser would withhold a
     # strict cookie from the next request. This page stores its token and moves on by itself.
     slot = _TOKEN_SLOT.replace('""', f'"{sign_in.page_token(vault, secret)}"')
     reply = HTMLResponse((_STATIC / "index.html").read_text("utf-8").replace(_TOKEN_SLOT, slot))
-    session.set_cookie(request, reply, secret)
+    guard.set_cookie(request, reply, secret)
     return reply
 
 
 def _sign_out(request: Request) -> Response:
     vault: Vault = request.app.state.vault
-    sign_in.sign_out(vault, session.of(vault, request) or "")
+    sign_in.sign_out(vault, guard.of(vault, request) or "")
     reply = Response(b'{"ok": true}', media_type="application/json")
-    session.set_cookie(request, reply, None)
+    guard.set_cookie(request, reply, None)
     return reply
 
 

@@ -1,6 +1,13 @@
-"""Who may reach the page, and the headers on everything that it answers."""
+"""Who may reach the page, and the headers on everything that it answers.
+
+A session is a cookie, and a token that the page sends as a header. A browser sends a cookie to
+every port of a host, so any other local server could read it, and any other local page counts as
+the same site. The token lives in storage that only this port's pages can read. Data needs both,
+which also rules out forged requests.
+"""
 
 import re
+from hmac import compare_digest
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -8,10 +15,32 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memex import clock
+from memex.auth import sign_in
 from memex.errors import VaultError
-from memex.vault import Vault, sign_in
-from memex.web import session
+from memex.vault import Vault
 from memex.web.replies import error_reply, notice
+
+
+def _cookie_name(request: Request) -> str:
+    """Named after the port, so that signing in to the demo does not sign out of the vault."""
+    return f"memex_session_{request.url.port or 80}"
+
+
+def of(vault: Vault, request: Request) -> str | None:
+    secret = request.cookies.get(_cookie_name(request))
+    return secret if secret and sign_in.is_session(vault, secret) else None
+
+
+def has_token(vault: Vault, request: Request, secret: str) -> bool:
+    given = request.headers.get("x-memex-token", "")
+    return compare_digest(given.encode(), sign_in.page_token(vault, secret).encode())
+
+
+def set_cookie(request: Request, reply: Response, secret: str | None) -> None:
+    seconds = sign_in.SESSION_LIFETIME // clock.SECOND if secret else 0
+    reply.set_cookie(_cookie_name(request), secret or "", seconds, httponly=True, samesite="strict")
+
 
 API_PATH = "/app/api"
 
@@ -70,7 +99,7 @@ class Guard:
         if path == sign_in.SIGN_IN_PATH:
             return None
         try:
-            secret = session.of(self._vault, request)
+            secret = of(self._vault, request)
         except VaultError:
             return _refuse(request, 503, "The vault cannot be read", "`memex doctor` says why.")
         if secret is None:
@@ -78,7 +107,7 @@ class Guard:
         if path.startswith(API_PATH):
             if not _is_from_the_page(request):
                 return error_reply(403, "Only the Memex page itself may make this request.")
-            if not session.has_token(self._vault, request, secret):
+            if not has_token(self._vault, request, secret):
                 return error_reply(401, "The page's token is missing or wrong. Run `memex open`.")
         return None
 

@@ -14,9 +14,9 @@ from pathlib import Path
 from tomlkit.exceptions import TOMLKitError
 
 from memex.desktop.assistants import jsonc, toml
-from memex.desktop.private import owner_only
 from memex.errors import MemexError
 from memex.model import Json
+from memex.private_files import owner_only
 
 MAX_BYTES = 100_000_000
 _UNSAFE = "its layout cannot be edited safely"

@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from memex import presence
 from memex.desktop.services import Definition, NoServiceManager, find_service
 from memex.desktop.services.base import delete_definition
 from memex.desktop.services.program import data_dir_of, memex_command, passed_on
 from memex.errors import MemexError
 from memex.model import Json
 from memex.settings import DATA_DIR, SETTING_NAMES, read_env_file, save_setting
-from memex.store import presence
 
 START_SECONDS = 30.0
 THROTTLED = "launchd slows it down, since an earlier Memex installed it."

@@ -5,8 +5,6 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from memex.desktop.folders import config_home as config_home
-from memex.desktop.permissions import permission_holder as permission_holder
 from memex.settings import DATA_DIR, find_data_dir
 
 

@@ -5,11 +5,10 @@ import mimetypes
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
 from memex.errors import Unreadable
-from memex.extract.cells import cell_text
 from memex.extract.draft import Draft, unread
 from memex.extract.limits import MB
 from memex.extract.source import Source
-from memex.extract.tables import table_blocks
+from memex.extract.tables import cell_text, table_blocks
 from memex.model import Extracted
 
 _ENCRYPTED = "the document is encrypted and needs a password"

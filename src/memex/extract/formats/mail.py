@@ -3,10 +3,9 @@
 from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
 
-from memex.extract.draft import Draft
+from memex.extract.draft import Draft, meaningful_title
 from memex.extract.markup import markup_text
 from memex.extract.source import Source
-from memex.extract.titles import meaningful_title
 from memex.model import Extracted
 from memex.text.decoding import decode_text
 

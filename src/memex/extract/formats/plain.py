@@ -2,9 +2,8 @@
 
 import re
 
-from memex.extract.draft import Draft
+from memex.extract.draft import Draft, meaningful_title
 from memex.extract.source import Source
-from memex.extract.titles import meaningful_title
 from memex.model import Extracted
 
 _FRONT_MATTER_TITLE = re.compile(r"---\n(?:(?!---).*\n){0,50}?title: *(.+)")

@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from memex.extract.cells import cell_text
 from memex.extract.draft import Draft
 from memex.extract.office_text import blocks, figure_blocks, run_text
 from memex.extract.package import Element, Package, attribute, open_package
 from memex.extract.source import Source
-from memex.extract.tables import table_blocks
+from memex.extract.tables import cell_text, table_blocks
 from memex.model import Extracted
 
 _WORKBOOK = "xl/workbook.xml"

@@ -7,7 +7,7 @@ from PIL import Image
 
 from memex.desktop import vision
 from memex.errors import TryLater
-from memex.extract.ocr.lines import Box, Line
+from memex.extract.ocr.layout import Box, Line
 from memex.extract.pixels import png
 
 _LABEL_CONFIDENCE = 0.3

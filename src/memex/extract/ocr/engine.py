@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from memex.extract.ocr.lines import Line
+from memex.extract.ocr.layout import Line
 
 _LEGIBLE = 0.6
 # Engines shrink what they are given, so a scrolling capture is read in overlapping slices.

@@ -18,7 +18,7 @@ from PIL import Image
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from memex.desktop.processes import trim_heap
-from memex.extract.ocr.lines import Box, Line, Word
+from memex.extract.ocr.layout import Box, Line, Word
 
 Floats = NDArray[np.float32]
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from memex.extract.ocr.layout import Transcript, reading_order, row_order, transcript
-from memex.extract.ocr.lines import Box, Line
+from memex.extract.ocr.layout import Box, Line, Transcript, reading_order, row_order, transcript
 from memex.privacy.findings import Finding, apply_findings, merged
 from memex.privacy.secrets import SecretFilter
 

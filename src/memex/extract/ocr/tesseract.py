@@ -11,7 +11,7 @@ from statistics import fmean
 import regex
 from PIL import Image, ImageOps, ImageStat
 
-from memex.extract.ocr.lines import Line
+from memex.extract.ocr.layout import Line
 
 _LANGUAGES = (
     "rus ukr bul srp kor ara fas heb tha hin ben tam tel kan mal guj pan sin kat hye amh khm lao "

@@ -3,9 +3,9 @@
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memex.http.connectors.addresses import MCP_PATHS
 from memex.http.connectors.authorization import AuthorizationServer
 from memex.http.connectors.endpoint import McpEndpoint
+from memex.http.mounts import MCP_PATHS
 from memex.vault import Vault
 
 

@@ -2,12 +2,12 @@
 
 from ipaddress import ip_network
 
-from pydantic import AnyHttpUrl, ValidationError
+from pydantic import AnyHttpUrl, AnyUrl, ValidationError
 from starlette.datastructures import Headers
 
 from memex.errors import InvalidInput
-from memex.http.guards import LOOPBACK_NAMES as LOOPBACK_NAMES
-from memex.http.mounts import MCP_PATHS as MCP_PATHS
+from memex.http.guards import LOOPBACK_NAMES
+from memex.http.mounts import MCP_PATHS
 from memex.settings import Settings
 
 CONSENT_PATH = "/oauth/consent"
@@ -53,3 +53,23 @@ def source_of(headers: Headers) -> str:
         return str(network.supernet(new_prefix=_IPV6_PREFIX) if network.version == 6 else network)
     except ValueError:
         return "direct"
+
+
+# The browser would run or open these itself. Any other scheme belongs to an installed app.
+_NOT_AN_APP = ("about", "blob", "data", "file", "ftp", "javascript", "vbscript", "ws", "wss")
+
+
+def _is_loopback(uri: AnyUrl) -> bool:
+    return uri.scheme == "http" and uri.host in LOOPBACK_NAMES
+
+
+def is_safe(uri: AnyUrl) -> bool:
+    if uri.fragment is not None or uri.username or uri.password:
+        return False
+    return _is_loopback(uri) if uri.scheme == "http" else uri.scheme not in _NOT_AN_APP
+
+
+def differs_only_in_port(uri: AnyUrl, registered: AnyUrl) -> bool:
+    """A desktop client listens on whichever loopback port is free at the time (RFC 8252)."""
+    same = (uri.host, uri.path, uri.query) == (registered.host, registered.path, registered.query)
+    return same and is_safe(uri) and _is_loopback(uri) and _is_loopback(registered)

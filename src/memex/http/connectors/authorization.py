@@ -17,8 +17,9 @@ from starlette.responses import JSONResponse, Response
 from memex.errors import NotFound, TooLarge, TryLater, Unreadable
 from memex.http import bodies, guards
 from memex.http.connectors import addresses, client_metadata, consent
-from memex.http.connectors.addresses import CONSENT_PATH, MCP_PATHS, RESOURCE_METADATA_PATH
+from memex.http.connectors.addresses import CONSENT_PATH, RESOURCE_METADATA_PATH
 from memex.http.connectors.provider import HashedSecrets, Provider
+from memex.http.mounts import MCP_PATHS
 from memex.http.replies import wrong_method
 from memex.vault import Vault
 from memex.vault.grants import SCOPES

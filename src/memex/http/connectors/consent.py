@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from memex.auth import approvals
+from memex.auth.approvals import SignIn
 from memex.errors import InvalidInput, NotFound
 from memex.vault import Vault
-from memex.vault.connections import approvals
-from memex.vault.connections.approvals import SignIn
 
 _STYLE = """
 :root { color-scheme: light dark; font: 17px/1.5 system-ui, sans-serif }

@@ -8,14 +8,14 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+from memex.auth import keys, tokens
 from memex.http import guards
 from memex.http.connectors import addresses
-from memex.http.limits import Limits
+from memex.http.guards import Limits
 from memex.http.replies import Refusal
 from memex.mcp.research import Research
 from memex.mcp.server import Call, Tools, build_server
-from memex.vault import Grant, Vault, keys
-from memex.vault.connections import tokens
+from memex.vault import Grant, Vault
 
 _CALLER = "memex.caller"
 

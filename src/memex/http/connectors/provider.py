@@ -22,13 +22,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from memex import clock
+from memex.auth import approvals, clients, tokens
+from memex.auth.connections import revoke_connection
+from memex.auth.oauth_table import Connection
 from memex.errors import TryLater, Unreadable
-from memex.http.connectors import client_metadata, redirects
+from memex.http.connectors import addresses, client_metadata
 from memex.http.connectors.addresses import CONSENT_PATH, is_our_resource
 from memex.net import Net
-from memex.store.oauth import Connection
 from memex.vault import Vault
-from memex.vault.connections import approvals, clients, revoke_connection, tokens
 
 # The rest of a registration is never used, and so is not kept.
 _KEPT = {"redirect_uris", "grant_types", "token_endpoint_auth_method"}
@@ -41,7 +42,7 @@ class Client(OAuthClientInformationFull):
 
     def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
         if redirect_uri and any(
-            redirects.differs_only_in_port(redirect_uri, known)
+            addresses.differs_only_in_port(redirect_uri, known)
             for known in self.redirect_uris or ()
         ):
             return redirect_uri
@@ -62,7 +63,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         return Client(client_id=found.id, **found.registration) if found else None
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
-        if not all(map(redirects.is_safe, client_info.redirect_uris or ())):
+        if not all(map(addresses.is_safe, client_info.redirect_uris or ())):
             raise RegistrationError(
                 "invalid_redirect_uri",
                 "A redirect URI needs https, http on loopback or an app's own scheme, and can "

@@ -8,11 +8,11 @@ from pathlib import Path, PureWindowsPath
 from memex.errors import InvalidInput
 from memex.ingest.identity import CARRIED_OVER
 from memex.ingest.offers import Offer
-from memex.links.urls import link_subtype
 from memex.model import Json
 from memex.sources.snapshot import Snapshot, as_text
 from memex.store.assets import MAX_PICTURES
 from memex.store.jobs import BACKLOG
+from memex.text.urls import link_subtype
 
 VAULT_FILES = ("db.json", "db.sqlite")
 _LEFTOVERS = (

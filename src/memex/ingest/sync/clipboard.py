@@ -1,21 +1,87 @@
 """The clipboard: each copy goes to the gate as it is made."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
 from memex import clock
 from memex.desktop.processes import seconds_since_boot
+from memex.errors import VaultError, cause_of
 from memex.ingest.file_offers import offer_bytes
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
-from memex.ingest.sync.backlog import Backlog
 from memex.ingest.sync.report import NAMES, record_health, reporting
 from memex.model import Record, Sighting, TimeRange
 from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboard
 from memex.store import controls, progress
-from memex.store.controls import Blank
+from memex.store.controls import Gap
 from memex.store.database import Database, Write
+
+MAX_BYTES = 64_000_000
+# What an entry costs besides its text, so that their number is bounded too.
+_ENTRY_BYTES = 1000
+_RETRY_SECONDS = 1.0
+
+
+class Backlog:
+    """Does writes in order. Those that the vault refuses wait in memory, and are tried again."""
+
+    def __init__(self, stop: threading.Event, on_trouble: Callable[[str | None], None]) -> None:
+        self._stop = stop
+        self._on_trouble = on_trouble
+        self._lock = threading.Lock()
+        self._waiting: deque[tuple[Callable[[], None], int]] = deque()
+        self._lost = 0
+
+    def write(self, work: Callable[[], None], size: int) -> None:
+        if not self._waiting:
+            try:
+                return work()
+            except VaultError as error:
+                self._tell(error)
+        size += _ENTRY_BYTES
+        with self._lock:
+            if not self._waiting:
+                threading.Thread(target=self._retry, name="Clipboard backlog", daemon=True).start()
+            elif sum(held for _, held in self._waiting) + size > MAX_BYTES:
+                self._lost += 1
+                return None
+            self._waiting.append((work, size))
+        return None
+
+    def _tell(self, error: VaultError) -> None:
+        lost = f" {self._lost:,} did not fit, and are lost." if self._lost else ""
+        self._on_trouble(f"{error} Copies wait in memory until it can be written.{lost}")
+
+    def _retry(self) -> None:
+        while not self._stop.wait(_RETRY_SECONDS):
+            try:
+                while self._write_oldest():
+                    pass
+            except VaultError as error:
+                self._tell(error)
+            else:
+                return
+
+    def _write_oldest(self) -> bool:
+        """False once nothing waits."""
+        with self._lock:
+            work, _ = self._waiting[0]
+        try:
+            work()
+        except VaultError:
+            raise
+        except Exception as error:  # One bad copy must not hold up the rest.
+            self._lost += 1
+            self._on_trouble(cause_of(error))
+        with self._lock:
+            self._waiting.popleft()
+            if not self._waiting:
+                lost = f"{self._lost:,} copies were lost while the vault could not be written."
+                self._on_trouble(lost if self._lost else None)
+            return bool(self._waiting)
+
 
 NAME = NAMES["clipboard"]
 # A restart, or the wait for a login, is no gap worth telling.
@@ -47,7 +113,7 @@ def _note_absence(database: Database) -> None:
     since = max(last[0] or 0, now - int(seconds_since_boot() * clock.SECOND)) if last else now
     if now - since > _SHORT_ABSENCE:
         with database.write() as tx:
-            controls.add_blank(tx.sql, Blank("missed", "clipboard", TimeRange(since, now)))
+            controls.add_gap(tx.sql, Gap("missed", "clipboard", TimeRange(since, now)))
 
 
 def _save(gate: Gate, clip: Clip | Skipped, at: int) -> None:

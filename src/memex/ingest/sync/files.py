@@ -3,24 +3,48 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from memex import clock
 from memex.advance import Advance
 from memex.errors import HoldsSecrets, SourceError, SourceUnavailable
-from memex.ingest.file_offers import offer_file
+from memex.ingest.file_offers import hash_of, offer_file
 from memex.ingest.gate import Gate
-from memex.ingest.identity import path_name
+from memex.ingest.identity import file_name, path_name
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Report, reporting
-from memex.ingest.sync.whereabouts import has_left_its_item
 from memex.model import Sighting, Via
 from memex.sources.files import Folder, FoundFile, Listing, scan
 from memex.sources.files.listing import size_in
-from memex.store import meta, names, progress
-from memex.store.database import Write
+from memex.store import items, meta, names, progress
+from memex.store.database import Database, Write
 from memex.store.jobs import BACKLOG
 from memex.store.progress import Cursor
+
+
+def _hash(path: Path) -> str | None:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return hash_of(stream)
+    return None
+
+
+def has_left_its_item(database: Database, path: Path, sha256: str | None = None) -> bool:
+    """Whether these bytes are those of an item whose own file is now gone, edited or replaced.
+
+    That tells a move from a second copy. A path alone cannot: another file may have the name.
+    """
+    if not (sha256 := sha256 or _hash(path)):
+        return False
+    with database.read() as sql:
+        key = names.look_up(sql, database.digest(file_name(sha256))).item
+        item = items.load(sql, key, chars=0, seen=0) if key else None
+    if not (item and item.file_path) or item.file_path == str(path):
+        return False
+    return _hash(Path(item.file_path)) != sha256
+
 
 FIRST_START_FILES = 100
 # More new files than this at once are a backlog, which must not hold up the next screenshot.

@@ -6,14 +6,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from memex import clock
-from memex.advance import Advance as Advance
-from memex.advance import Stopped as Stopped
-from memex.errors import SourceUnavailable, VaultError
-from memex.errors import cause_of as cause_of
+from memex.advance import Stopped
+from memex.errors import SourceUnavailable, VaultError, cause_of
 from memex.ingest.offers import Outcome
 from memex.model import ItemType, TimeRange
 from memex.store import controls, progress
-from memex.store.controls import Blank
+from memex.store.controls import Gap
 from memex.store.database import Database
 from memex.store.progress import STATES, Health, State
 
@@ -112,7 +110,7 @@ def record_health(database: Database, report: Report) -> None:
         )
         # Other sources catch up after an outage. What was copied during one is lost.
         if old and old.state == "failing" != report.state and report.type == "clipboard":
-            controls.add_blank(tx.sql, Blank("missed", "clipboard", TimeRange(old.since, now)))
+            controls.add_gap(tx.sql, Gap("missed", "clipboard", TimeRange(old.since, now)))
     if is_news:
         level = logging.WARNING if report.state == "failing" else logging.INFO
         log.log(level, "%s", report.describe())

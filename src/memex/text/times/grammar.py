@@ -5,8 +5,7 @@ from datetime import date, timedelta
 
 from memex import clock
 from memex.text.times import periods
-from memex.text.times.instants import parse_instant
-from memex.text.times.periods import UNIT_LENGTHS, Period
+from memex.text.times.periods import UNIT_LENGTHS, Period, parse_instant
 from memex.text.times.words import DAY_PARTS, MONTHS, UNITS, WEEKDAYS
 
 YEAR = r"(?:19|2\d)\d\d"

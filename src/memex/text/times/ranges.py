@@ -7,8 +7,7 @@ from memex.errors import InvalidInput
 from memex.model import TimeRange
 from memex.text.times import periods
 from memex.text.times.grammar import CLOCK, MONTH, read_period
-from memex.text.times.instants import checked
-from memex.text.times.periods import Period
+from memex.text.times.periods import Period, checked
 from memex.text.times.words import translate
 
 _RELATIVE = frozenset(

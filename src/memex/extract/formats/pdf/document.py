@@ -5,12 +5,16 @@ from contextlib import closing
 import pypdfium2 as pdfium
 
 from memex.errors import Unreadable
-from memex.extract.draft import Draft
-from memex.extract.formats.pdf.annotations import annotation_lines
+from memex.extract.draft import Draft, meaningful_title
 from memex.extract.formats.pdf.scans import Scanner, needs_ocr
-from memex.extract.formats.pdf.text_layer import is_garbled, layer_text, mend_hyphens, tidy
+from memex.extract.formats.pdf.text_layer import (
+    annotation_lines,
+    is_garbled,
+    layer_text,
+    mend_hyphens,
+    tidy,
+)
 from memex.extract.source import Source
-from memex.extract.titles import meaningful_title
 from memex.model import MAX_TEXT_CHARS, Extracted
 
 _ENCRYPTED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)

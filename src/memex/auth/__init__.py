@@ -1,0 +1,1 @@
+"""Who may come in: keys, OAuth connections, and the web page's sign-in."""

@@ -1,0 +1,134 @@
+"""Drive this machine's real clipboard, OCR and Notes against a scratch vault."""
+
+import io
+import secrets
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from memex import presence
+from memex.desktop import folders
+from memex.doctor import mac_self_test as mac
+from memex.doctor.findings import Finding, guarded, report
+from memex.doctor.sources import fix_for
+from memex.errors import SourceError
+from memex.ingest.worker import Worker
+from memex.model import Json
+from memex.settings import Settings, load_settings
+from memex.sources.clipboard import Clip, read_text, watch_clipboard, write_text
+from memex.vault import Vault
+
+_COPY_SECONDS = 15
+_DAEMON_SECONDS = 2
+_PHRASE = "Purple lighthouse at dawn"
+
+
+@contextmanager
+def _hidden_from_daemon(settings: Settings, probe: str) -> Iterator[None]:
+    """Neither the probe nor the text that is put back is a copy that the user made."""
+    if not presence.find_daemon(settings.data_dir):
+        yield
+        return
+    with Vault.open(settings) as vault, ExitStack() as afterwards:
+        if not vault.status()["paused"]:
+            vault.owner.pause("1m")  # It ends by itself should this process be killed.
+            afterwards.callback(vault.owner.resume)
+        try:
+            yield
+        finally:
+            time.sleep(_DAEMON_SECONDS)
+            if (stored := vault.owner.preview(query=probe)).count:
+                vault.owner.forget(stored)
+
+
+def _copy_and_catch(text: str) -> bool:
+    stop = threading.Event()
+    timer = threading.Timer(_COPY_SECONDS, stop.set)
+    timer.start()
+    try:
+        clips = watch_clipboard(stop, lambda _: write_text(text))
+        return any(isinstance(clip, Clip) and clip.text == text for clip in clips)
+    finally:
+        timer.cancel()
+
+
+def _try_clipboard(settings: Settings, scratch: Vault) -> Iterator[Finding]:
+    name = "Clipboard"
+    try:
+        before = read_text()
+    except SourceError as error:
+        is_refused = "Paste from Other Apps" in str(error)
+        yield Finding(name, "fault" if is_refused else "skipped", str(error))
+        return
+    probe = f"Memex selftest {secrets.randbelow(10**6)}"
+    with _hidden_from_daemon(settings, probe):
+        try:
+            caught = _copy_and_catch(probe)
+        finally:
+            write_text(before or "")
+    if caught and scratch.save_text(probe, type="clipboard").id and scratch.search(probe).hits:
+        yield Finding(name, "ok", "A copy was noticed, saved and found. Your text was put back.")
+    else:
+        message = f"A copy was not noticed within {_COPY_SECONDS} seconds."
+        fix = "If a password manager is in front, switch to another app and try again."
+        yield Finding(name, "fault", message, fix)
+
+
+def _picture_of(text: str, size: tuple[int, int] = (800, 200)) -> bytes:
+    from PIL import Image, ImageDraw, ImageFont
+
+    image = Image.new("RGB", size, "white")
+    ImageDraw.Draw(image).text((40, 70), text, "black", ImageFont.load_default(48))
+    image.save(png := io.BytesIO(), "PNG")
+    return png.getvalue()
+
+
+def _try_ocr(scratch: Vault) -> Iterator[Finding]:
+    saved = scratch.await_reading(scratch.save_upload(_picture_of(_PHRASE), "probe.png"))
+    if any(hit.item.id == saved.id for hit in scratch.search(_PHRASE).hits):
+        yield Finding("OCR", "ok", "The words in a picture were read and found.")
+    else:
+        message = f"The words in a picture were not read. {saved.message}"
+        yield Finding("OCR", "fault", message, "Install Memex again.")
+
+
+def _try_notes(scratch: Vault) -> Iterator[Finding]:
+    for result in scratch.sync("note"):
+        message = result.message or f"Notes read: {result.added:,}."
+        if result.state == "failing":
+            yield Finding(result.source, "fault", message, fix_for("note", message))
+        else:
+            yield Finding(result.source, "ok" if result.state == "ok" else "skipped", message)
+
+
+def _try_mac(settings: Settings, folder: Path) -> Iterator[Finding]:
+    screenshot = folder / "screenshot.png"
+    screenshot.write_bytes(_picture_of(f"{_PHRASE} {_PHRASE}\n" * 40, (5120, 2880)))
+    with closing(Worker()) as worker:
+        yield from guarded("Vision", partial(mac.try_vision, worker, screenshot))
+        yield from guarded("Dock", partial(mac.try_dock, worker))
+    daemon = presence.daemon_fact(settings.data_dir, "pid")
+    yield from guarded("Permission holder", partial(mac.try_permissions, daemon))
+    yield from guarded("Priority", partial(mac.try_priority, daemon))
+
+
+def _findings() -> Iterator[Finding]:
+    settings = load_settings()
+    with (
+        tempfile.TemporaryDirectory(prefix="memex-self-test-") as folder,
+        Vault.open(replace(settings, data_dir=Path(folder), fetch_links=False)) as scratch,
+    ):
+        yield from guarded("Clipboard", partial(_try_clipboard, settings, scratch))
+        yield from guarded("OCR", partial(_try_ocr, scratch))
+        yield from guarded("Notes", partial(_try_notes, scratch))
+        if folders.on_macos():
+            yield from _try_mac(settings, Path(folder))
+
+
+def run_self_test() -> Json:
+    return report(guarded("Self-test", _findings))

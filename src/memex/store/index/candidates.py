@@ -1,0 +1,264 @@
+"""Chooses the few passages worth scoring, with work that does not grow with the vault.
+
+A rare word's whole list is read. A common word's never is: it is only intersected with others, or
+read from its best end. The choice goes by a rough score, from which words a passage has.
+"""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, combinations, islice
+from typing import NamedTuple
+
+import apsw
+
+from memex.model import Filter
+from memex.store import listing
+from memex.store.index import postings
+from memex.store.index.concepts import Concept
+from memex.store.index.postings import all_of, any_of, key_of
+from memex.store.index.reach import Reach
+from memex.store.index.terms import (
+    ID_MASK,
+    LATER,
+    NUMBER_BITS,
+    OPENING,
+    SAMPLE_RATE,
+    SAMPLED,
+    SHORT,
+    STRONG,
+    TIER_SHIFT,
+)
+
+LOOSE_WEIGHT = 0.5
+K1, B = 1.2, 0.75
+_SHORT_TERMS, _LONG_TERMS = 35, 200
+# A common word worth less than this share of the rarest cannot change which passages are chosen.
+_NEGLIGIBLE = 0.15
+_SPREAD_WORDS = 5
+_PROBED_ITEMS, _BROAD = 32, 0.3
+_PASSAGES_PER_ITEM = 3
+_COMMON_WORDS_COMBINED = 4
+_FEW_MATCHES = 400
+_STREAMED_ROWS = 30_000
+
+
+class Effort(NamedTuple):
+    """How much is read. The defaults are the product's; benchmarks compare them with no limit."""
+
+    # A word in more passages than this is common.
+    common: int = 600
+    # How many items are scored, beyond those asked for.
+    items: int = 10
+
+
+@dataclass
+class Term:
+    """A concept's family, or its loose forms."""
+
+    concept: int
+    forms: list[str]
+    leads: bool
+    # The concept's weight times how rare it is.
+    weight: float = 0.0
+    # Every passage that has it, unless it is common.
+    rows: list[int] | None = None
+
+    @property
+    def expression(self) -> str:
+        return any_of(all_of(form.split()) if " " in form else form for form in self.forms)
+
+    def marked(self, mark: str) -> str:
+        return any_of(form + mark for form in self.forms if " " not in form)
+
+
+def saturated(count: float, length: float) -> float:
+    """BM25's worth of a word met `count` times. `length` is the passage's, over the mean."""
+    return count * (K1 + 1) / (count + K1 * (1 - B + B * length))
+
+
+def _grouped(rows: Iterable[int], rows_of: dict[int, list[int]]) -> Iterator[int]:
+    """Yields each item at its first row, and files the rows read so far under their items."""
+    for row in rows:
+        rows_of[key := (row & ID_MASK) >> NUMBER_BITS].append(row)
+        if len(rows_of[key]) == 1:
+            yield key
+
+
+def weigh(
+    sql: apsw.Connection, concepts: Sequence[Concept], effort: Effort, reach: Reach | None = None
+) -> list[Term]:
+    reach = reach or Reach(sql)
+    total = reach.totals().passages
+    terms = []
+    for index, concept in enumerate(concepts):
+        passages = 0
+        for forms, share in ((concept.family, 1.0), (concept.loose, LOOSE_WEIGHT)):
+            # Among so many passages with the word itself, none with a loose form would show.
+            if not forms or passages > effort.common:
+                continue
+            term = Term(index, list(forms), concept.word.leads)
+            rows = reach.rows(term.expression, effort.common + 1)
+            if (count := len(rows)) <= effort.common:
+                term.rows = rows
+            elif reach.is_whole:
+                count = max(count, postings.count(sql, term.marked(SAMPLED)) * SAMPLE_RATE)
+            # A loose form is never rarer, and so never worth more, than the word itself.
+            passages = min(total, passages + count)
+            rarity = math.log(1 + (total - passages + 0.5) / (passages + 0.5))
+            term.weight = concept.weight * rarity * (share if concept.family else 0.8)
+            terms.append(term)
+    return terms
+
+
+def _narrow_parts(sql: apsw.Connection, where: Filter) -> Filter:
+    """The parts of a filter that few items pass.
+
+    The facet of any other part is a long list, and checking the chosen items is cheaper.
+    """
+    if where == Filter():
+        return where
+    keys = postings.spread_keys(sql, _PROBED_ITEMS)
+
+    def is_narrow(part: Filter) -> bool:
+        return part != Filter() and len(listing.matching(sql, keys, part)) < _BROAD * len(keys)
+
+    return Filter(
+        where.kind if is_narrow(Filter(kind=where.kind)) else None,
+        where.span if is_narrow(Filter(span=where.span)) else None,
+        where.types if is_narrow(Filter(types=where.types)) else (),
+    )
+
+
+class Chooser:
+    def __init__(self, sql: apsw.Connection, where: Filter, wanted: int, spare: int) -> None:
+        self._sql = sql
+        self._where = where
+        self._facets = postings.facet_expression(sql, where)
+        self._wanted = wanted
+        self._room = wanted + spare
+        # What a word is roughly worth in a short passage, in a long one, and standing out in one.
+        mean = postings.totals(sql).mean_terms
+        long = max(1, _LONG_TERMS / mean)
+        self._short = saturated(1.2, min(1, _SHORT_TERMS / mean))
+        self._long, self._strong = saturated(1, long), saturated(3, long)
+
+    def _passing(self, keys: Iterable[int], count: int) -> list[int]:
+        """The first `count` of these items that pass the filter. Facets only come close to it."""
+        keys = iter(keys)
+        if self._where == Filter():
+            return list(islice(keys, count))
+        found: list[int] = []
+        while len(found) < count and (some := list(islice(keys, count))):
+            passed = listing.matching(self._sql, some, self._where)
+            found += [key for key in some if key in passed]
+        return found[:count]
+
+    def _rough_scores(self, terms: Sequence[Term], rare: Sequence[Term]) -> dict[int, float]:
+        sql = self._sql
+        any_rare = any_of(term.expression for term in rare)
+        if narrow := postings.facet_expression(sql, _narrow_parts(sql, self._where)):
+            scores = dict.fromkeys(postings.rowids(sql, all_of([any_rare, narrow])), 0.0)
+        else:
+            scores = dict.fromkeys(chain.from_iterable(term.rows or () for term in rare), 0.0)
+        crowded = len(scores) > self._room
+        for term in terms:
+            rows = term.rows
+            if rows is None:
+                if not crowded or term.weight < _NEGLIGIBLE * rare[0].weight:
+                    continue
+                rows = postings.rowids(sql, all_of([any_rare, term.expression]))
+            first_short = bisect_left(rows, SHORT << TIER_SHIFT)
+            parts = [(rows[first_short:], self._short), (rows[:first_short], self._long)]
+            if crowded and term.rows and first_short:
+                parts.append((postings.rowids(sql, term.marked(STRONG)), self._strong - self._long))
+            for some, worth in parts:
+                gain = term.weight * worth
+                for row in scores.keys() & some:
+                    scores[row] += gain
+        return scores
+
+    def _by_rare_words(self, terms: Sequence[Term]) -> tuple[list[int], float]:
+        """The best passages that have a rare word, and the rough score of the last item wanted."""
+        rare = [term for term in terms if term.leads and term.rows]
+        if not rare:
+            return [], 0.0
+        scores = self._rough_scores(terms, rare)
+        best_first = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+        rows_of: dict[int, list[int]] = defaultdict(list)
+        keys = self._passing(_grouped(best_first, rows_of), self._room)
+        bar = scores[rows_of[keys[self._wanted - 1]][0]] if len(keys) >= self._wanted else 0.0
+        chosen = [row for key in keys for row in rows_of[key][:_PASSAGES_PER_ITEM]]
+        return chosen + self._spread_out(rare, bar), bar
+
+    def _spread_out(self, rare: Sequence[Term], bar: float) -> list[int]:
+        """For long items that have several of the words: a passage for each word."""
+        places = []
+        for term in rare[:_SPREAD_WORDS] if len(rare) > 1 else ():
+            rows = term.rows or []
+            long = rows[: bisect_left(rows, SHORT << TIER_SHIFT)]
+            places.append({(row & ID_MASK) >> NUMBER_BITS: row for row in long})
+        shared: set[int] = set().union(*(a.keys() & b.keys() for a, b in combinations(places, 2)))
+        totals = dict.fromkeys(shared, 0.0)
+        for term, place in zip(rare, places, strict=False):
+            for key in shared.intersection(place):
+                totals[key] += term.weight * self._long
+        keys = [key for key, total in totals.items() if total > bar]
+        keys = self._passing(sorted(keys, key=totals.__getitem__, reverse=True), self._wanted)
+        return [place[key] for key in keys for place in places if key in place]
+
+    def _first_items(self, rows: Iterable[int], count: int) -> list[int]:
+        rows_of: dict[int, list[int]] = defaultdict(list)
+        keys = self._passing(_grouped(islice(rows, _STREAMED_ROWS), rows_of), count)
+        return [row for key in keys for row in rows_of[key][-_PASSAGES_PER_ITEM:]]
+
+    def _tiers(self, expression: str) -> Callable[[int], Iterable[int]]:
+        """Gives a tier's matches, newest first. Few matches are read once, not once a tier."""
+        rows = postings.rowids(self._sql, expression, _FEW_MATCHES)
+        if len(rows) < _FEW_MATCHES:
+            return lambda tier: [row for row in reversed(rows) if row >> TIER_SHIFT == tier]
+        return partial(postings.newest_in_tier, self._sql, expression)
+
+    def _with_all_of(self, group: Sequence[Term]) -> list[int]:
+        expression = all_of([*(term.expression for term in group), self._facets])
+        matches = self._tiers(expression)
+        chosen = self._first_items(matches(SHORT), self._room)
+        # Beside enough short passages, only the very best of the long ones have a chance.
+        share = max(self._room // 4, self._wanted - len(chosen))
+        long = [self._first_items(matches(tier), share) for tier in (OPENING, LATER)]
+        if any(len(rows) >= share for rows in long):
+            strong = self._tiers(all_of([expression, any_of(t.marked(STRONG) for t in group)]))
+            better = [self._first_items(strong(tier), share) for tier in (OPENING, LATER)]
+            long = [b if len(b) >= share else b + a for a, b in zip(long, better, strict=True)]
+        return [*chosen, *chain.from_iterable(long)]
+
+    def _by_common_words(self, terms: Sequence[Term], bar: float) -> list[int]:
+        """Passages with common words alone, from all of them together down to single ones."""
+        common: dict[int, Term] = {}
+        for term in terms:
+            if term.leads and term.rows is None:
+                common.setdefault(term.concept, term)
+        rarest = list(common.values())[:_COMMON_WORDS_COMBINED]
+        groups = [group for n in range(len(rarest)) for group in combinations(rarest, n + 1)]
+        others = sum(term.weight for term in common.values()) - sum(t.weight for t in rarest)
+        chosen: list[int] = []
+        for group in sorted(groups, key=lambda group: -sum(term.weight for term in group)):
+            best = (sum(term.weight for term in group) + others) * max(self._short, self._strong)
+            if best <= bar or len(set(map(key_of, chosen))) >= self._wanted:
+                break
+            chosen += self._with_all_of(group)
+        return chosen
+
+    def by_words(self, terms: Sequence[Term]) -> list[int]:
+        terms = sorted(terms, key=lambda term: -term.weight)
+        rows, bar = self._by_rare_words(terms)
+        return [row & ID_MASK for row in rows + self._by_common_words(terms, bar)]
+
+    def by_sequence(self, codes: str, tries: int) -> list[int]:
+        """Passages in which these words stand in a row."""
+        expression = all_of([*list(dict.fromkeys(codes.split()))[:12], self._facets])
+        rows = postings.with_sequence(self._sql, expression, codes, tries)
+        return [row & ID_MASK for row in self._first_items(rows, self._room)]

@@ -1,0 +1,198 @@
+"""Finds, for each word of a query, the words in this vault that mean it.
+
+Stemming is done here, against the vocabulary, and not when text is stored. So a clip of two words
+needs no language, one vault can mix them all, and the exact form can still rank higher.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import apsw
+
+from memex.search.query import Query, QueryWord
+from memex.store.index import vocabulary
+from memex.store.index.reach import Reach
+from memex.store.index.spelling import correct, is_everyday, written_apart
+from memex.store.index.vocabulary import Word
+from memex.text.languages import beginnings, is_stop_word, stem_all, stemmers_for
+from memex.text.words import fold
+
+_SCANNED_WORDS = 400
+_MAX_FAMILY = 24
+_MAX_LOOSE = 12
+_MIN_PREFIX = 3
+_MIN_COMPOUND_PART = 4
+_SURE_STEM, _USUAL_ENDING = 4, 2
+_CORRECTION_WEIGHT = 0.7
+
+
+@dataclass
+class Concept:
+    """Each form is a code, or several codes in a row, with the text that it stands for."""
+
+    word: QueryWord
+    weight: float
+    exact: str | None = None
+    # The word itself, and its other endings and accents.
+    family: dict[str, str] = field(default_factory=dict)
+    # Words that begin or end with it, or are its relatives only in some less likely language.
+    loose: dict[str, str] = field(default_factory=dict)
+    corrected: str | None = None
+
+
+def _nearest(words: Iterable[Word], folded: str, count: int) -> dict[str, str]:
+    ranked = sorted(set(words), key=lambda w: (abs(len(w.folded) - len(folded)), w.text))
+    return {word.code: word.text for word in ranked[:count]}
+
+
+def _shared_start(first: str, second: str) -> str:
+    return next(
+        first[:size] for size in range(len(first), -1, -1) if second.startswith(first[:size])
+    )
+
+
+def _is_far_fetched(typed: str, stem: str, other: Word, language: str) -> bool:
+    """Some language's stemmer cuts any name down to a little word: "Pereira" to "per"."""
+    if len(stem) >= _SURE_STEM or other.folded.startswith(typed[:_SURE_STEM]):
+        return False
+    is_cut_short = len(stem) < 3 or len(typed) - len(stem) > _USUAL_ENDING
+    return is_cut_short or is_stop_word(other.text, ("english", language))
+
+
+class _Finder:
+    def __init__(self, sql: apsw.Connection, query: Query, reach: Reach) -> None:
+        self._sql = sql
+        self._reach = reach
+        self._languages = query.languages
+        self._is_brief = sum(word.leads for word in query.words) <= 2
+        self._has_accents = any(fold(word.text) != word.text for word in query.words)
+        self._scans: dict[tuple[str, int], list[Word]] = {}
+
+    def _starting(self, start: str, longest: int) -> list[Word]:
+        if (start, longest) not in self._scans:
+            words = vocabulary.starting(self._sql, start, _SCANNED_WORDS, (0, longest))
+            self._scans[start, longest] = words
+        return self._scans[start, longest]
+
+    def _relatives(
+        self, language: str, spellings: list[str], *, wary: bool = False
+    ) -> Iterator[Word]:
+        folded = fold(spellings[0])
+        for stem in set(stem_all(language, spellings)):
+            if len(stem) < 2:
+                continue
+            # A stem's ending may differ from its words': "studi" is the stem of "study".
+            root = stem[: max(3, len(stem) - (2 if len(stem) > 6 else 1))]
+            starts = {root, *(beginning + root for beginning in beginnings(language))}
+            if not folded.startswith(root) and len(shared := _shared_start(folded, stem)) > 1:
+                starts.add(shared)
+            longest = len(folded) + (3 if len(stem) < 4 else 6 if language == "english" else 9)
+            words = [word for start in starts for word in self._starting(start, longest)]
+            if len(words) >= _SCANNED_WORDS:
+                words += self._starting(stem, longest) + self._starting(folded, longest)
+            stems = stem_all(language, [word.text for word in words])
+            for word, other in zip(words, stems, strict=True):
+                if other == stem and not (wary and _is_far_fetched(folded, stem, word, language)):
+                    yield word
+
+    def _sequence(self, words: Iterable[str]) -> dict[str, str]:
+        words = list(words)
+        codes = sequence_of(self._sql, words)
+        return {codes: " ".join(words)} if codes else {}
+
+    def _likely(self, word: QueryWord) -> tuple[Sequence[str], Sequence[str]]:
+        """The stemmers that suit this word of this query, and the others of its script."""
+        stemmers = stemmers_for(word.text) if len(word.text) > 2 and not word.parts else ()
+        likely = [name for name in stemmers if name in self._languages][:3] or stemmers[:1]
+        return likely, [name for name in stemmers if name not in likely]
+
+    def _family(self, word: QueryWord, same: list[Word]) -> list[Word]:
+        spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
+        relatives = [w for name in self._likely(word)[0] for w in self._relatives(name, spellings)]
+        if self._has_accents and any(other.text == word.text for other in same):
+            # Someone who types accents means them: in Vietnamese, "má" is not "mà".
+            return [w for w in same + relatives if w.text == word.text or w not in same]
+        return same + relatives
+
+    def _loose(self, word: QueryWord, same: list[Word], family: dict[str, str]) -> dict[str, str]:
+        sql, folded = self._sql, fold(word.text)
+        likely, others = self._likely(word)
+        near = list(same)
+        if len(folded) >= _MIN_PREFIX or not (family or self._languages):
+            near += vocabulary.starting(sql, folded, (2 if family else 8) * _MAX_LOOSE)
+        if len(folded) > _MIN_COMPOUND_PART:
+            near += vocabulary.ending(sql, folded, 4 * _MAX_LOOSE)
+        # Stemmers for languages with long chains of endings often stop short of the same stem.
+        for name in likely if "english" not in likely else ():
+            if len(stem := stem_all(name, [word.text])[0]) > _MIN_COMPOUND_PART:
+                near += vocabulary.starting(sql, stem, 4 * _MAX_LOOSE)
+        forms = _nearest((w for w in near if w.code not in family), folded, _MAX_LOOSE)
+        if len(folded) > 3 and not (self._languages and family):
+            spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
+            distant = (w for name in others for w in self._relatives(name, spellings, wary=True))
+            forms |= _nearest(distant, folded, _MAX_LOOSE)
+        if word.parts:
+            forms |= self._sequence(word.parts)
+        if not (forms or family) and len(folded) > _MIN_COMPOUND_PART:
+            # That search reads the whole vocabulary, so not for every stray word of a question.
+            inside = vocabulary.containing(sql, folded, _MAX_LOOSE) if self._is_brief else []
+            forms = _nearest(inside, folded, _MAX_LOOSE)
+        if self._is_brief or not (forms or family):
+            forms |= written_apart(sql, folded)
+        return forms
+
+    def concept(self, word: QueryWord, *, strict: bool) -> Concept:
+        folded = fold(word.text)
+        has = self._reach.has
+        same = [other for other in vocabulary.spelled(self._sql, folded) if has(other.code)]
+        exact = next((other.code for other in same if other.text == word.text), None)
+        strict = strict or word.weight < 1  # A hint, such as "article", is not worth guessing at.
+        is_plain = word.is_literal or not word.leads
+        family = _nearest(same if is_plain else self._family(word, same), folded, _MAX_FAMILY)
+        family = {code: text for code, text in family.items() if has(code)}
+        if exact:
+            family[exact] = word.text
+        loose = {} if is_plain or strict else self._loose(word, same, family)
+        loose = {code: text for code, text in loose.items() if code not in family and has(code)}
+        return Concept(word, word.weight, exact, family, loose)
+
+
+def sequence_of(sql: apsw.Connection, words: Sequence[str]) -> str | None:
+    """The codes of these words in a row, if the vault has them all."""
+    known = vocabulary.spelled_any(sql, map(fold, set(words)))
+    by_text = {word.folded: word for word in known} | {word.text: word for word in known}
+    found = [by_text.get(word) or by_text.get(fold(word)) for word in words]
+    return " ".join(word.code for word in found if word) if found and all(found) else None
+
+
+def find_concepts(
+    sql: apsw.Connection, query: Query, *, strict: bool = False, reach: Reach | None = None
+) -> list[Concept]:
+    """With `strict`, a word only matches its own family, and no typo is corrected."""
+    reach = reach or Reach(sql)
+    finder = _Finder(sql, query, reach)
+    concepts = []
+    is_alone = sum(word.leads for word in query.words) == 1
+    for word in query.words:
+        concept = finder.concept(word, strict=strict)
+        is_subject = word.leads and word.weight >= 1 and not word.is_literal
+        unknown = is_subject and not (concept.family or strict)
+        # Part of a longer word is no typo. A relative in some unlikely language may be one.
+        parts = (fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values())
+        is_explained = any(parts) if query.languages else bool(concept.loose)
+        fixed = correct(sql, fold(word.text), reach) if unknown and not is_explained else None
+        if fixed and (is_alone or not is_everyday(fold(word.text))):
+            loose = concept.loose
+            concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)
+            concept.word, concept.corrected = word, fixed
+            concept.loose = {
+                code: text for code, text in loose.items() if code not in concept.family
+            }
+            concept.weight *= _CORRECTION_WEIGHT
+        concepts.append(concept)
+    return concepts if strict else concepts + _joined(sql, query)
+
+
+def _joined(sql: apsw.Connection, query: Query) -> list[Concept]:
+    known = vocabulary.spelled_any(sql, query.joined) if query.joined else []
+    return [Concept(QueryWord(w.text, is_literal=True), 1, w.code, {w.code: w.text}) for w in known]

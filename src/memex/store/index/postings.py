@@ -1,0 +1,112 @@
+"""Reading the index. An expression is FTS5 syntax over codes and facets, never the user's text."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import apsw
+
+from memex.model import Filter
+from memex.store import meta
+from memex.store.index.terms import ID_MASK, NUMBER_BITS, TIER_SHIFT, id_range, time_facets
+from memex.store.index.writer import PASSAGE_COUNT, TERM_COUNT
+
+_MATCHES = "SELECT rowid FROM postings WHERE postings MATCH ?"
+NOTHING = "_nothing"
+
+
+class Totals(NamedTuple):
+    passages: int
+    mean_terms: float
+
+
+class Place(NamedTuple):
+    start: int
+    byte_start: int
+    byte_length: int
+
+
+def key_of(rowid: int) -> int:
+    """The item of a rowid or of a passage id."""
+    return (rowid & ID_MASK) >> NUMBER_BITS
+
+
+def any_of(expressions: Iterable[str]) -> str:
+    return f"({' OR '.join(expressions) or NOTHING})"
+
+
+def all_of(expressions: Iterable[str]) -> str:
+    return f"({' AND '.join(filter(None, expressions))})"
+
+
+def facet_expression(sql: apsw.Connection, where: Filter) -> str:
+    """True of every passage that passes the filter, and of few others. Empty for no filter."""
+    parts = [f"_{where.kind}"] if where.kind else []
+    if where.types:
+        parts.append(any_of(f"_{name}" for name in where.types))
+    if where.span:
+        held = sql.execute(
+            "SELECT (SELECT min(at) FROM sightings), (SELECT max(at) FROM sightings)"
+        ).get
+        parts.append(any_of(time_facets(where.span, held) if held[0] is not None else ()))
+    return all_of(parts) if parts else ""
+
+
+def spread_keys(sql: apsw.Connection, count: int) -> list[int]:
+    """Keys at even steps from the oldest item to the newest. Some may have been deleted."""
+    last = sql.execute("SELECT coalesce(max(key), 0) FROM items").get
+    return [1 + last * step // count for step in range(count)]
+
+
+def totals(sql: apsw.Connection) -> Totals:
+    passages = meta.get(sql, PASSAGE_COUNT) or 0
+    return Totals(passages, meta.get(sql, TERM_COUNT) / passages if passages else 1.0)
+
+
+def count(sql: apsw.Connection, expression: str) -> int:
+    return int(sql.execute(f"SELECT count(*) FROM ({_MATCHES})", (expression,)).get)
+
+
+def rowids(sql: apsw.Connection, expression: str, limit: int = -1) -> list[int]:
+    # One JSON array crosses into Python several times faster than a row each.
+    query = f"SELECT json_group_array(rowid) FROM ({_MATCHES} LIMIT ?)"
+    rows: list[int] = json.loads(sql.execute(query, (expression, limit)).get)
+    return rows
+
+
+def newest_in_tier(sql: apsw.Connection, expression: str, tier: int) -> Iterator[int]:
+    query = f"{_MATCHES} AND rowid BETWEEN ? AND ? ORDER BY rowid DESC"
+    low = tier << TIER_SHIFT
+    for (rowid,) in sql.execute(query, (expression, low, low | ID_MASK)):
+        yield rowid
+
+
+def with_sequence(
+    sql: apsw.Connection, expression: str, sequence: str, tries: int
+) -> Iterator[int]:
+    """Of the first `tries` matches, those in which these codes stand in a row."""
+    query = f"""SELECT m.rowid FROM ({_MATCHES} ORDER BY rowid DESC LIMIT ?) m
+                CROSS JOIN passages p ON p.id = m.rowid & {ID_MASK} WHERE instr(p.terms, ?)"""
+    return (rowid for (rowid,) in sql.execute(query, (expression, tries, f" {sequence} ")))
+
+
+def terms_of(sql: apsw.Connection, passage_ids: Sequence[int]) -> list[tuple[int, str]]:
+    query = "SELECT p.id, terms FROM json_each(?) j CROSS JOIN passages p ON p.id = j.value"
+    return list(sql.execute(query, (json.dumps(passage_ids),)))
+
+
+def passages_of(sql: apsw.Connection, key: int) -> list[int]:
+    query = "SELECT id FROM passages WHERE id BETWEEN ? AND ?"
+    return [passage_id for (passage_id,) in sql.execute(query, id_range(key))]
+
+
+def place_of(sql: apsw.Connection, passage_id: int) -> Place:
+    query = "SELECT start, byte_start, byte_length FROM passages WHERE id = ?"
+    return Place(*sql.execute(query, (passage_id,)).get)
+
+
+def standing(sql: apsw.Connection, keys: Sequence[int]) -> list[tuple[int, str, int]]:
+    """Each item's key, its type and when it was last seen."""
+    query = """SELECT i.key, i.type, (SELECT max(at) FROM sightings WHERE item = i.key)
+               FROM json_each(?) j CROSS JOIN items i ON i.key = j.value"""
+    return list(sql.execute(query, (json.dumps(keys),)))

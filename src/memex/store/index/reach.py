@@ -1,0 +1,41 @@
+"""The index as one caller may know it.
+
+How rare a word is, and whether the vault has it at all, both shape an answer. For a limited key
+they are taken from its own items, or its scores and corrections would tell of the others.
+"""
+
+import apsw
+
+from memex.model import Filter
+from memex.store import listing
+from memex.store.index import postings
+from memex.store.index.postings import Totals, all_of, key_of
+
+# Reading every passage to count its words would take too long, so its text's length stands in.
+_CHARS_A_PASSAGE, _CHARS_A_TERM = 1500, 6
+
+
+class Reach:
+    def __init__(self, sql: apsw.Connection, where: Filter | None = None) -> None:
+        self._sql = sql
+        self.where = where or Filter()
+        self.is_whole = self.where == Filter()
+        self._lengths = {} if self.is_whole else listing.lengths(sql, self.where)
+        self._facets = postings.facet_expression(sql, self.where)
+
+    def totals(self) -> Totals:
+        if self.is_whole:
+            return postings.totals(self._sql)
+        passages = sum(1 + length // _CHARS_A_PASSAGE for length in self._lengths.values())
+        terms = sum(self._lengths.values()) / _CHARS_A_TERM
+        return Totals(passages, 3 + terms / max(passages, 1))
+
+    def rows(self, expression: str, enough: int = -1) -> list[int]:
+        if self.is_whole:
+            return postings.rowids(self._sql, expression, enough)
+        rows = postings.rowids(self._sql, all_of([expression, self._facets]))
+        return [row for row in rows if key_of(row) in self._lengths]
+
+    def has(self, codes: str) -> bool:
+        """Whether a passage has all these codes, which are known to be in the vault."""
+        return self.is_whole or bool(self.rows(all_of(codes.split())))
