@@ -44,7 +44,7 @@ def test_slides_with_groups_and_notes(read):
 
 def test_dates_and_numbers_in_a_sheet(read):
     row = [date(2026, 3, 1), datetime(2026, 3, 1, 9, 30), 0.1 + 0.2, None, 4200, True]
-    text = read("a.xlsx", xlsx_bytes({"Costs": [row], "Gap": []})).text
+    text = read("a.xlsx", xlsx_bytes({"Costs": [row], "Blank": []})).text
     assert text == "Costs\n2026-03-01,2026-03-01 09:30,0.3,,4200,TRUE"
 
 
