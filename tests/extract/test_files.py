@@ -52,6 +52,21 @@ def test_a_temporary_copy_goes_by_its_own_name(tmp_path):
     assert extract_file(tmp_path / "upload", SecretFilter(), name="a.md").title == "Packing list"
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.md", b"# Lyon"),
+        ("a.pdf", pdf_bytes(["Lyon"])),
+        ("a.docx", docx_bytes(["Lyon"])),
+        ("a.xlsx", xlsx_bytes({"Trip": TABLE})),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bytes_read_as_their_file_does(read, name, data):
+    extracted = extract_file(data, SecretFilter(), name=name)
+    assert "Lyon" in extracted.text and extracted == read(name, data)
+
+
 def test_json_escapes_are_spelled_out(read):
     assert read("a.json", r'{"a": "Z\u00fcrich\nBern \ud83d"}').text == '{"a": "Zürich\nBern ?"}'
 

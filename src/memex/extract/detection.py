@@ -135,7 +135,7 @@ def _text_format(source: Source, head_text: str) -> Format:
 
 def _zipped_format(source: Source) -> Format | None:
     try:
-        with zipfile.ZipFile(source.path) as archive:
+        with source.open() as file, zipfile.ZipFile(file) as archive:
             names = archive.namelist()
             declared = archive.open("mimetype").read(100) if "mimetype" in names else b""
     except ZIP_ERRORS as error:

@@ -18,7 +18,7 @@ _HEAD_BYTES = 64 * 1024
 
 
 def extract_file(
-    path: Path,
+    path: Path | bytes,
     secrets: SecretFilter,
     *,
     name: str | None = None,
@@ -27,11 +27,13 @@ def extract_file(
 ) -> Extracted:
     """The text of a file, unredacted unless it is an image's.
 
-    `name` is the file's own name when `path` is a temporary copy. Without `thorough`, scanned
-    pages are left out and `wants_ocr` is set. Raises `Unreadable` and, unless `forced`,
-    `HoldsSecrets`.
+    `path` is where the file is, or its bytes. `name` is its own name, where `path` does not give
+    that. Without `thorough`, scanned pages are left out and `wants_ocr` is set. Raises
+    `Unreadable` and, unless `forced`, `HoldsSecrets`.
     """
     try:
+        if isinstance(path, bytes):
+            return _extract(Source(path, name or "", len(path), secrets, thorough), forced)
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
             raise Unreadable("it is not a regular file")

@@ -90,7 +90,7 @@ class Package:
 def open_package(source: Source, draft: Draft) -> Iterator[Package]:
     """Damage that is met after some text was read into `draft` costs only the rest."""
     try:
-        with zipfile.ZipFile(source.path) as archive:
+        with source.open() as file, zipfile.ZipFile(file) as archive:
             yield Package(archive)
     except _DAMAGE as error:
         if draft.empty:

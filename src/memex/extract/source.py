@@ -1,7 +1,9 @@
 """What a format's reader is given."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from memex.extract.limits import MAX_TEXT_BYTES, MB
 from memex.privacy.secrets import SecretFilter
@@ -10,9 +12,9 @@ from memex.text.decoding import decode_text
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A file to read. `name` is its own name, which `path` lacks if it is a temporary copy."""
+    """A file to read. `path` is where it is, or its bytes; `name` is what the user calls it."""
 
-    path: Path
+    path: Path | bytes
     name: str
     size: int
     secrets: SecretFilter
@@ -29,8 +31,11 @@ class Source:
             return None
         return f"only the first {MAX_TEXT_BYTES // MB} MB were read"
 
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.path) if isinstance(self.path, bytes) else self.path.open("rb")
+
     def head(self, size: int = MAX_TEXT_BYTES) -> bytes:
-        with self.path.open("rb") as file:
+        with self.open() as file:
             return file.read(size)
 
     def text(self) -> str:

@@ -28,7 +28,8 @@ _PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE, e
 class Task(NamedTuple):
     kind: JobKind
     seconds: int
-    paths: tuple[Path, ...] = ()
+    # Each file as its path, or as its bytes.
+    paths: tuple[Path | bytes, ...] = ()
     name: str | None = None
     url: str = ""
     # None leaves secrets alone, for an item that the user forced in.

@@ -1,46 +1,23 @@
 """A link to a PDF or another file is read as that file."""
 
 import mimetypes
-import os
-import tempfile
 from collections.abc import Iterable
 from email.message import Message
-from pathlib import PosixPath, PurePosixPath
-from typing import Any, Self
+from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from memex.errors import HoldsSecrets, TryLater, Unreadable
+from memex.errors import HoldsSecrets, Unreadable
 from memex.extract.files import extract_file
 from memex.model import Extracted
 from memex.net import Reply
 from memex.privacy.secrets import SecretFilter
 
 
-class _DescriptorPath(PosixPath):
-    """A path in /dev/fd that behaves like an ordinary file's."""
-
-    def resolve(self, strict: bool = False) -> Self:
-        # On Linux it links to a name that no longer exists.
-        return self
-
-    def open(self, *args: Any, **kwargs: Any) -> Any:
-        # On macOS each opening shares one position in the file.
-        os.lseek(int(self.name), 0, os.SEEK_SET)
-        return super().open(*args, **kwargs)
-
-
 def read_document(reply: Reply, body: Iterable[bytes], secrets: SecretFilter) -> Extracted:
     try:
-        # The file has no name on disk, so it goes with the process, however that ends.
-        with tempfile.TemporaryFile() as file:
-            file.writelines(body)
-            file.seek(0)
-            path = _DescriptorPath(f"/dev/fd/{file.fileno()}")
-            document = extract_file(path, secrets, name=_name_to_read(reply))
+        document = extract_file(b"".join(body), secrets, name=_name_to_read(reply))
     except HoldsSecrets as kind:
         raise Unreadable(f"The linked file is a store of secrets ({kind}).") from None
-    except OSError as error:
-        raise TryLater(f"The linked file cannot be held for reading: {error.strerror}.") from None
     document.metadata["fileName"] = _file_name(reply)
     return document
 

@@ -34,7 +34,7 @@ def read_workbook(source: Source) -> Extracted:
     draft = Draft()
     try:
         # Given a path, calamine would go by its extension.
-        with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        with source.open() as file, CalamineWorkbook.from_filelike(file) as workbook:
             for name in workbook.sheet_names:
                 rows = workbook.get_sheet_by_name(name).to_python()
                 draft.extend(table_blocks(([cell_text(cell) for cell in r] for r in rows), name))
@@ -48,7 +48,7 @@ def read_workbook(source: Source) -> Extracted:
 def _has_stream(source: Source, *names: str) -> bool:
     """Directory entries are aligned and open with their name, so no chunk splits one."""
     entries = [f"{name}\0".encode("utf-16-le") for name in names]
-    with source.path.open("rb") as file:
+    with source.open() as file:
         while chunk := file.read(_DIRECTORY_ENTRY_BYTES * (MB // 16)):
             if any(entry in chunk for entry in entries):
                 return True

@@ -10,4 +10,4 @@ from memex.model import Extracted
 def read(source: Source) -> Extracted:
     if source.size > MAX_IMAGE_BYTES:
         raise Unreadable(f"the image is larger than the limit of {MAX_IMAGE_BYTES // MB} MB")
-    return extract_image(source.path.read_bytes(), source.secrets)
+    return extract_image(source.head(MAX_IMAGE_BYTES), source.secrets)

@@ -99,7 +99,7 @@ def _title(document: pdfium.PdfDocument) -> str | None:
 
 
 def _has_end_marker(source: Source) -> bool:
-    with source.path.open("rb") as file:
+    with source.open() as file:
         file.seek(max(0, source.size - _TAIL_BYTES))
         tail = file.read()
     # Some servers pad a whole file with zeros or blanks.
