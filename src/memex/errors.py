@@ -24,6 +24,10 @@ class Forbidden(MemexError):
 class SettingsError(MemexError):
     """A setting has a value that cannot be used."""
 
+    def __init__(self, *args: object, setting: str | None = None) -> None:
+        super().__init__(*args)
+        self.setting = setting
+
 
 class VaultError(MemexError):
     """The vault cannot be opened, read or written."""
@@ -34,12 +38,21 @@ class VaultError(MemexError):
         self.without_path = str(self).replace(f" {path}", "") if path else str(self)
 
 
+class VaultDamaged(VaultError):
+    """SQLite, or doctor's check, found the file corrupt. Nothing else may say so."""
+
+
 def unusable_folder(folder: object, error: OSError) -> VaultError:
     return VaultError(f"The data folder {folder} cannot be used: {error.strerror}.", path=folder)
 
 
 class SourceError(MemexError):
     """A source cannot be read now. The message gives the cause and, where known, the fix."""
+
+    def __init__(self, *args: object, permission: str | None = None) -> None:
+        super().__init__(*args)
+        # The permission that macOS withholds, if that is the cause.
+        self.permission = permission
 
 
 class SourceUnavailable(SourceError):

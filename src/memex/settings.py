@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memex.errors import SettingsError
-from memex.model import ItemType
 
 DATA_DIR = "OMNICONTEXT_DATA_DIR"
 MIN_KEY_LENGTH = 32
@@ -140,14 +139,6 @@ class Settings:
 
 _SPECS = {spec.metadata["name"]: spec for spec in fields(Settings)}
 SETTING_NAMES = tuple(_SPECS)
-# The setting that switches each source off.
-SOURCE_SWITCHES: dict[ItemType, str] = {
-    "clipboard": "OMNICONTEXT_NO_CLIPBOARD",
-    "screenshot": "OMNICONTEXT_NO_SCREENSHOTS",
-    "download": "OMNICONTEXT_NO_DOWNLOADS",
-    "note": "OMNICONTEXT_NO_NOTES",
-    "history": "OMNICONTEXT_NO_BROWSER_HISTORY",
-}
 
 
 def _parse(name: str, text: str) -> Any:
@@ -156,7 +147,7 @@ def _parse(name: str, text: str) -> Any:
     try:
         return _SPECS[name].metadata["parse"](text.strip())
     except ValueError as error:
-        raise SettingsError(f"{name} is not valid: {error}.") from None
+        raise SettingsError(f"{name} is not valid: {error}.", setting=name) from None
 
 
 def read_env_file(path: Path) -> dict[str, str]:

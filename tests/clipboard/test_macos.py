@@ -11,7 +11,7 @@ from memex.desktop import inspection
 from memex.desktop.clipboard import macos, open_clipboard
 from memex.desktop.permissions import holder_name, permission_holder
 from memex.desktop.services.launchd import LaunchAgent
-from memex.doctor import mac_self_test, run_self_test, self_test
+from memex.doctor import run_self_test, self_test
 from memex.errors import SourceError
 from memex.sources.clipboard import Skipped
 from tests.support.needs import eventually
@@ -106,7 +106,7 @@ def test_the_self_test_has_more_steps_on_a_mac(fake_mac, monkeypatch, tmp_path):
 
 def test_the_self_test_sees_an_icon_in_the_dock(fake_mac):
     fake_mac.in_dock.add(77)
-    [finding] = mac_self_test.try_dock(type("Worker", (), {"pid": 77}))
+    [finding] = self_test.try_dock(type("Worker", (), {"pid": 77}))
     assert finding.state == "warning"
 
 
@@ -122,7 +122,7 @@ def test_the_self_test_judges_the_daemon(monkeypatch, service, holder, priority,
     monkeypatch.setattr(LaunchAgent, "pid", lambda self: service)
     monkeypatch.setattr(inspection, "responsible_program", {77: holder}.get)
     monkeypatch.setattr(inspection, "priority", {77: priority}.get)
-    findings = [*mac_self_test.try_permissions(77), *mac_self_test.try_priority(77)]
+    findings = [*self_test.try_permissions(77), *self_test.try_priority(77)]
     assert [finding.state for finding in findings] == states
     assert str(holder) in findings[0].message
 

@@ -7,8 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from memex import presence
 from memex.desktop import folders, permissions
 from memex.desktop.permissions import permission_advice
+from memex.errors import SourceError
+from memex.ingest.sync.report import Report, record_health
 from memex.sources import snapshot
 from tests.support.history import ChromiumHistory, SafariHistory
 from tests.support.vaults import with_settings
@@ -99,3 +102,13 @@ def test_advice_names_what_macos_names(cli, tmp_path, monkeypatch, on_macos, hol
     assert f'allow "{name}"' in permission_advice("Automation")
     said = cli("setup", "--yes", "--without", "service")
     assert said.index(f'macOS will now ask whether "{name}"') < said.index("First sync")
+
+
+def test_the_permission_that_the_daemon_lacks_picks_the_pane(cli, memex, vault, on_macos):
+    report = Report("Apple Notes", "note")
+    report.fail(SourceError("No entry.", permission="Full Disk Access"))
+    record_health(vault.database, report)
+    with presence.claim(memex.data_dir):
+        presence.announce(memex.data_dir, {"pid": os.getpid(), "version": "0.0"})
+        said = cli("doctor", status=1)
+    assert "Privacy_AllFiles" in said and "Privacy_Automation" not in said

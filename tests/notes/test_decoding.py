@@ -7,9 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memex.sources.notes.body import render
-from memex.sources.notes.protobuf import MAX_UNPACKED_BYTES, Malformed, unpack
-from memex.sources.notes.table import table_rows
+from memex.sources.notes.body import MAX_UNPACKED_BYTES, Malformed, render, table_rows, unpack
 from tests.support.needs import shared
 from tests.support.notes import body, field, pack, run
 

@@ -2,8 +2,9 @@
 
 import os
 import sys
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -11,19 +12,15 @@ from memex import presence
 from memex.cli.common import AsJson, Restore, open_vault
 from memex.cli.output import conclude, progress, warn
 from memex.errors import InvalidInput, TooLarge
-from memex.ingest.file_offers import subtype_by_suffix
-from memex.ingest.sync.sources import Syncable
-from memex.model import MAX_TEXT_CHARS
+from memex.model import MAX_TEXT_CHARS, subtype_by_suffix
+from memex.sources import SOURCES
 from memex.text.decoding import decode_text
 from memex.text.shared_links import split_link
 from memex.vault import shapes
 from memex.vault.status_text import OLD_SETTINGS
 
-_SOURCES: dict[str, tuple[Syncable, ...]] = {
-    "history": ("history",),
-    "notes": ("note",),
-    "files": ("screenshot", "download"),
-}
+_COMMANDS = list(dict.fromkeys(source.command for source in SOURCES[::-1] if source.command))
+_Command = StrEnum("_Command", _COMMANDS)  # type: ignore[misc]
 _MAX_INPUT_BYTES = 4 * MAX_TEXT_CHARS
 
 
@@ -74,9 +71,7 @@ def add(
 
 
 def sync(
-    source: Annotated[
-        Literal["history", "notes", "files"] | None, typer.Argument(help="All, if not given.")
-    ] = None,
+    source: Annotated[_Command | None, typer.Argument(help="All, if not given.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Take every old file too.")] = False,
     restore: Restore = False,
     as_json: AsJson = False,
@@ -86,9 +81,9 @@ def sync(
     with open_vault() as vault:
         if presence.has_old_settings(vault.settings):
             warn(OLD_SETTINGS)
-        for name in [source] if source else _SOURCES:
+        for name in [source] if source else _COMMANDS:
             with progress(f"Syncing {name}") as advance:
-                for kind in _SOURCES[name]:
+                for kind in dict.fromkeys(s.type for s in SOURCES if s.command == name):
                     more = None if everything else 0
                     reports += vault.sync(kind, more=more, restore=restore, advance=advance)
     conclude(shapes.synced(reports), as_json)

@@ -2,11 +2,11 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
@@ -21,37 +21,14 @@ from memex.desktop.permissions import holder_name
 from memex.desktop.services import NoServiceManager, control, find_service, original
 from memex.desktop.services.launchd import LaunchAgent
 from memex.errors import MemexError
-from memex.ingest.sync.sources import Syncable
-from memex.settings import SOURCE_SWITCHES, Settings, load_settings, save_setting, with_api_key
+from memex.settings import Settings, load_settings, save_setting, with_api_key
+from memex.sources import SOURCES, Switch, source_of
 from memex.vault import Vault
 
+_LINKS = Switch("OMNICONTEXT_FETCH_LINKS", "links", "Fetch the links you copy or share", on=True)
+_SWITCHES = [*dict.fromkeys(source.switch for source in SOURCES), _LINKS]
+Part = StrEnum("Part", [*(switch.part for switch in _SWITCHES), "assistants", "service"])  # type: ignore[misc]
 
-class Part(StrEnum):
-    clipboard = "clipboard"
-    screenshots = "screenshots"
-    downloads = "downloads"
-    notes = "notes"
-    history = "history"
-    links = "links"
-    assistants = "assistants"
-    service = "service"
-
-
-class _Switch(NamedTuple):
-    setting: str
-    what: str
-    # The value that means "on".
-    on: bool = False
-
-
-_SWITCHES = {
-    Part.clipboard: _Switch(SOURCE_SWITCHES["clipboard"], "Capture the text and images you copy"),
-    Part.screenshots: _Switch(SOURCE_SWITCHES["screenshot"], "Read the screenshots you take"),
-    Part.downloads: _Switch(SOURCE_SWITCHES["download"], "Read the files you download"),
-    Part.notes: _Switch(SOURCE_SWITCHES["note"], "Read your notes, except locked ones"),
-    Part.history: _Switch(SOURCE_SWITCHES["history"], "Read your browser history"),
-    Part.links: _Switch("OMNICONTEXT_FETCH_LINKS", "Fetch the links you copy or share", on=True),
-}
 _INTRODUCTION = """\
 Memex keeps what you copy, screenshot, download, note and visit in one private
 folder on this machine: {data_dir}
@@ -69,20 +46,15 @@ login, the dialogs name your terminal instead.
 """
 # Time to find such a dialog and answer it.
 _DIALOG_SECONDS = 60
-# How long each sync is waited for. The daemon finishes the rest.
-_SYNCS: tuple[tuple[Syncable, str, float], ...] = (
-    ("history", "browser history", 60),
-    ("note", "notes", 30),
-    ("screenshot", "screenshots", 10),
-    ("download", "downloads", 10),
-)
+# How long a sync is waited for; less for folders, whose files are slow. The daemon does the rest.
+_SYNC_SECONDS, _FOLDER_SECONDS = 60, 10
 
 
 @dataclass
 class _Plan:
     old_agent: LaunchAgent | None = None
     old_settings: dict[str, str] = field(default_factory=dict)
-    switches: dict[Part, bool] = field(default_factory=dict)
+    switches: dict[Switch, bool] = field(default_factory=dict)
     clients: list[Client] = field(default_factory=list)
     service: bool = False
     failures: int = 0
@@ -114,8 +86,8 @@ def _has_service_manager() -> bool:
     return True
 
 
-def _make_plan(settings: Settings, yes: bool, without: list[Part]) -> _Plan:
-    def wanted(question: str, part: Part | None = None, default: bool = True) -> bool:
+def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
+    def wanted(question: str, part: str | None = None, default: bool = True) -> bool:
         if not (yes or part in without):
             return _ask(question, default)
         answer = default and part not in without
@@ -124,23 +96,23 @@ def _make_plan(settings: Settings, yes: bool, without: list[Part]) -> _Plan:
 
     plan = _Plan()
     if agent := original.find_agent():
-        if wanted("Stop the TypeScript Memex, which starts at login", Part.service):
+        if wanted("Stop the TypeScript Memex, which starts at login", "service"):
             plan.old_agent = agent
         with plan.step():
             old = original.settings_of(agent)
             if old and wanted("Take over its settings, so that your phone's key keeps working"):
                 plan.old_settings = old
     values = settings.shown()
-    for part, switch in _SWITCHES.items():
+    for switch in _SWITCHES:
         is_on = values[switch.setting] == switch.on
         was_off = plan.old_settings.get(switch.setting) == str(int(not switch.on))
-        plan.switches[part] = wanted(switch.what, part, is_on and not was_off)
+        plan.switches[switch] = wanted(switch.question, switch.part, is_on and not was_off)
     found = [client for client in CLIENTS.values() if client.is_installed()]
-    plan.clients = [c for c in found if wanted(f"Connect {c.title}", Part.assistants)]
+    plan.clients = [c for c in found if wanted(f"Connect {c.title}", "assistants")]
     if not found:
         say("No assistant was found. `memex connect` lists those that Memex knows.")
-    plan.service = (Part.service in without or _has_service_manager()) and wanted(
-        "Start Memex now and at every login", Part.service
+    plan.service = ("service" in without or _has_service_manager()) and wanted(
+        "Start Memex now and at every login", "service"
     )
     if not yes:
         for client in plan.clients:
@@ -151,8 +123,8 @@ def _make_plan(settings: Settings, yes: bool, without: list[Part]) -> _Plan:
 def _save_switches(plan: _Plan) -> None:
     settings = with_api_key(load_settings())
     values = settings.shown()
-    for part, is_on in plan.switches.items():
-        name, value = _SWITCHES[part].setting, is_on == _SWITCHES[part].on
+    for switch, is_on in plan.switches.items():
+        name, value = switch.setting, is_on == switch.on
         if values[name] != value or not is_on:
             save_setting(settings.data_dir, name, str(int(value)))
         if values[name] != value and os.environ.pop(name, ""):
@@ -183,20 +155,23 @@ def _counting(vault: Vault, what: str) -> Iterator[None]:
 def _first_sync(vault: Vault) -> None:
     say(("\nFirst sync", "bold"))
     at_least = _DIALOG_SECONDS if folders.on_macos() else 0
-    for kind, what, seconds in _SYNCS:
+    for kind in dict.fromkeys(s.type for s in SOURCES[::-1] if s.schedule != "pushed"):
+        source = source_of(kind)
+        seconds = _FOLDER_SECONDS if source.schedule == "watched" else _SYNC_SECONDS
         try:
-            with _counting(vault, what):
+            with _counting(vault, source.name.lower()):
                 reports = vault.sync(kind, seconds=max(seconds, at_least))
         except MemexError as error:
-            warn(f"  {what.capitalize()}: {error}")
+            warn(f"  {source.name}: {error}")
             continue
         # A folder that Memex only guessed is no news, but a browser that it may not read is.
-        present = [r for r in reports if r.state != "unavailable" or kind == "history"]
+        present = [r for r in reports if r.state != "unavailable" or not source.folders_setting]
         for report in present or reports[:1]:
             say((f"  {report.describe()}", "yellow" if report.state == "failing" else ""))
-    for source in vault.status()["sources"]:
-        if source["type"] == "clipboard" and source["state"] != "off" and source["message"]:
-            warn(f"  {source['name']}: {source['message']}")
+    pushed = {source.name for source in SOURCES if source.schedule == "pushed"}
+    for feed in vault.status()["sources"]:
+        if feed["name"] in pushed and feed["state"] != "off" and feed["message"]:
+            warn(f"  {feed['name']}: {feed['message']}")
     say(f"Items in the vault: {vault.stats()['total']:,}\n")
 
 

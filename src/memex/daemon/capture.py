@@ -10,25 +10,20 @@ from memex import clock
 from memex.daemon.supervisor import Supervisor
 from memex.desktop.folders import on_macos
 from memex.ingest.runner import Runner
-from memex.ingest.sync.clipboard import follow_clipboard
-from memex.ingest.sync.report import Report
-from memex.ingest.sync.sources import Syncable, SyncRequest, is_on
-from memex.model import TYPES
-from memex.sources.files import Folder, watch_folders
+from memex.ingest.sync.sources import SyncRequest
+from memex.sources import SOURCES, Source
+from memex.sources.feed import Feed
+from memex.sources.files import watch_folders
 from memex.store import jobs, progress
 from memex.store.jobs import FILE_KINDS, LINK_KINDS, JobKind
 from memex.vault import Vault
 
-_SYNC_EVERY: dict[Syncable, int] = {"history": 30 * clock.SECOND, "note": 30 * clock.MINUTE}
 # Waits are kept this short because they do not count the time that the machine sleeps.
 _NAP_SECONDS = 30
-_CLIPBOARD_START_SECONDS = 3
+_START_SECONDS = 3
+_FIRST_RETRY = 5 * clock.SECOND
 # A new process's first request to Apple Vision can take over ten seconds.
 _WORKER_IDLE_SECONDS = 120 if on_macos() else 8
-
-
-def _failed(reports: Sequence[Report]) -> bool:
-    return any(report.state == "failing" for report in reports)
 
 
 class Capture:
@@ -36,56 +31,54 @@ class Capture:
         self._vault = vault
         self._supervisor = supervisor
         self._stop = supervisor.stop
+        self._on = [source for source in SOURCES if source.is_on(vault.settings)]
 
     def start_clipboard(self) -> None:
-        """Returns once copies are being seen, or cannot be: one made before that is never taken."""
-        on_trouble = partial(self._supervisor.set_trouble, "Saving copies")
-        settled = threading.Event()
-
-        def follow() -> None:
-            try:
-                follow_clipboard(self._vault.gate, self._stop, on_trouble, settled.set)
-            finally:
-                settled.set()
-
-        if is_on(self._vault.settings, "clipboard"):
-            self._supervisor.start("Clipboard", follow)
-            settled.wait(_CLIPBOARD_START_SECONDS)
+        """Starts every source that is pushed, since what it misses can never be caught up."""
+        for source in self._on:
+            for feed in source.feeds(self._vault.settings) if source.schedule == "pushed" else ():
+                settled = threading.Event()
+                self._supervisor.start(feed.name, partial(self._follow, feed, settled))
+                settled.wait(_START_SECONDS)
 
     def start_the_rest(self) -> None:
-        supervisor, settings = self._supervisor, self._vault.settings
+        supervisor = self._supervisor
         for name, kinds in (("Reading files", FILE_KINDS), ("Reading links", LINK_KINDS)):
             supervisor.start(name, partial(self._work, name, kinds, supervisor.alarm()))
         supervisor.start("Requested syncs", partial(self._answer_requests, supervisor.alarm()))
-        for source in _SYNC_EVERY:
-            if is_on(settings, source):
-                supervisor.start(f"Syncing {source}", partial(self._sync_regularly, source))
-        if is_on(settings, "screenshot") or is_on(settings, "download"):
-            supervisor.start("Watching folders", self._watch)
-        for item_type in TYPES:
-            if not is_on(settings, item_type):
-                self._vault.sources.report_off(item_type)
+        for source in SOURCES:
+            if source not in self._on:
+                self._vault.sources.report_off(source.id)
+            elif isinstance(every := source.schedule, int):
+                supervisor.start(f"Syncing {source.id}", partial(self._poll, source, every))
+        if watched := [source for source in self._on if source.schedule == "watched"]:
+            supervisor.start("Watching folders", partial(self._watch, watched))
 
-    def _sync_regularly(self, source: Syncable) -> None:
-        retry = 5 * clock.SECOND
+    def _follow(self, feed: Feed, settled: threading.Event) -> None:
+        on_trouble = partial(self._supervisor.set_trouble, "Saving copies")
+        try:
+            feed.follow(self._vault.gate, self._stop, on_trouble, settled.set)
+        finally:
+            settled.set()
+
+    def _poll(self, source: Source, every: int) -> None:
+        request, retry = SyncRequest(source.type, asked=False), _FIRST_RETRY
         while True:
-            request = SyncRequest(source, asked=False)
-            reports = self._vault.sources.sync(request, self._supervisor.advance)
-            wait = _SYNC_EVERY[source]
-            retry = min(2 * retry, wait) if _failed(reports) else 5 * clock.SECOND
-            wait, began = retry if _failed(reports) else wait, clock.now()
+            reports = self._vault.sources.sync_source(source, request, self._supervisor.advance)
+            failed = any(report.state == "failing" for report in reports)
+            retry = min(2 * retry, every) if failed else _FIRST_RETRY
+            wait, began = retry if failed else every, clock.now()
             while 0 <= (passed := clock.now() - began) < wait:
                 if self._stop.wait(min(_NAP_SECONDS, (wait - passed) / clock.SECOND)):
                     return
 
-    def _watch(self) -> None:
-        sources, settings = self._vault.sources, self._vault.settings
-        folders: list[Folder] = []
-        for kind in ("screenshot", "download"):
-            folders += sources.folders(kind) if is_on(settings, kind) else []
+    def _watch(self, watched: Sequence[Source]) -> None:
+        sources, advance = self._vault.sources, self._supervisor.advance
+        feeds = [(source, feed) for source in watched for feed in sources.watched_feeds(source)]
         self._supervisor.set_trouble("Watching folders", None)
-        for folder in watch_folders(folders, self._stop):
-            if sources.sync_folder(folder, self._supervisor.advance).is_vault_failure:
+        for folder in watch_folders([feed.folder for _, feed in feeds], self._stop):
+            source, feed = next(pair for pair in feeds if pair[1].folder is folder)
+            if sources.sync_feed(source, feed, SyncRequest(source.type), advance).is_vault_failure:
                 return  # The supervisor starts over after a wait, and every folder is scanned.
 
     def _answer_requests(self, alarm: threading.Event) -> None:

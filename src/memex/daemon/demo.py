@@ -16,15 +16,15 @@ from memex.desktop.processes import (
 from memex.model import Json
 from memex.settings import (
     DATA_DIR,
-    SOURCE_SWITCHES,
     Settings,
     load_settings,
     save_setting,
 )
+from memex.sources import SOURCES
 from memex.vault import Vault
 from memex.web.api import DEMO_MARKER
 
-_NO_CAPTURE = dict.fromkeys(SOURCE_SWITCHES.values(), "1") | {"OMNICONTEXT_FETCH_LINKS": "0"}
+_NO_CAPTURE = {s.switch.setting: "1" for s in SOURCES} | {"OMNICONTEXT_FETCH_LINKS": "0"}
 _SETTINGS = _NO_CAPTURE | {"OMNICONTEXT_PORT": "0", "OMNICONTEXT_LOG_LEVEL": "warning"}
 
 

@@ -14,7 +14,9 @@ import apsw
 from memex import __version__
 from memex.errors import cause_of
 from memex.model import Json
+from memex.vault import status_text
 
+RESTART = f"Restart Memex: {status_text.RESTART}"
 # The folder that holds a history database is named after its profile, and often its owner.
 _PROFILE_FOLDER = re.compile(r"/[^/\n]+/(?=(?:History(?:\.db)?|places\.sqlite)\b)")
 

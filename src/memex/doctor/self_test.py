@@ -12,20 +12,79 @@ from functools import partial
 from pathlib import Path
 
 from memex import presence
-from memex.desktop import folders
-from memex.doctor import mac_self_test as mac
+from memex.desktop import folders, inspection
+from memex.desktop.clipboard.macos import MacClipboard
+from memex.desktop.permissions import permission_holder
+from memex.desktop.services.launchd import LaunchAgent
+from memex.doctor import sources
 from memex.doctor.findings import Finding, guarded, report
-from memex.doctor.sources import fix_for
-from memex.errors import SourceError
-from memex.ingest.worker import Worker
+from memex.errors import SourceError, SourceUnavailable
+from memex.ingest.runner import TIME_LIMITS
+from memex.ingest.worker import MEMORY_LIMIT_MB, Task, Worker
 from memex.model import Json
 from memex.settings import Settings, load_settings
+from memex.sources import source_of
 from memex.sources.clipboard import Clip, read_text, watch_clipboard, write_text
 from memex.vault import Vault
+
+_THROTTLED = 20
+_REPORT = "Report this output."
+_NO_DAEMON = "The daemon is not running. Run `memex service install` and try again."
 
 _COPY_SECONDS = 15
 _DAEMON_SECONDS = 2
 _PHRASE = "Purple lighthouse at dawn"
+
+
+def try_vision(worker: Worker, picture: Path) -> Iterator[Finding]:
+    """A new worker's first picture is its slowest."""
+    began, limit = time.monotonic(), TIME_LIMITS["file"]
+    [read] = worker.run(Task("file", limit, (picture,)), lambda: False)
+    seconds = time.monotonic() - began
+    message = (
+        f"A 5K screenshot took {seconds:.0f} of {limit} seconds "
+        f"and {worker.peak_mb:.0f} of {MEMORY_LIMIT_MB} MB."
+    )
+    if read.reason:
+        message += f" It was read only in part: {read.reason}."
+    if read.reason or seconds > limit / 2 or not worker.is_running:  # Ended as near its limit.
+        yield Finding("Vision", "warning", message, _REPORT)
+    else:
+        yield Finding("Vision", "ok", message)
+
+
+def try_dock(worker: Worker) -> Iterator[Finding]:
+    with closing(MacClipboard()) as clipboard:
+        clipboard.front_apps()  # The call that meets the window server.
+        shows = clipboard.shows_in_dock() or clipboard.shows_in_dock(worker.pid)
+    if shows:
+        yield Finding("Dock", "warning", "A process of Memex shows a Python icon.", _REPORT)
+    else:
+        yield Finding("Dock", "ok", "Memex shows no icon.")
+
+
+def try_permissions(daemon: int | None) -> Iterator[Finding]:
+    name = "Permission holder"
+    if not daemon:
+        yield Finding(name, "skipped", _NO_DAEMON)
+        return
+    actual, advised = inspection.responsible_program(daemon), permission_holder()
+    message = f"The daemon has the permissions of {actual}."
+    if actual.is_relative_to(advised) or LaunchAgent().pid() != daemon:
+        yield Finding(name, "ok", message)
+    else:
+        fix = f"Give permissions to that program, not to {advised}, or run `memex service install`."
+        yield Finding(name, "fault", message, fix)
+
+
+def try_priority(daemon: int | None) -> Iterator[Finding]:
+    if not daemon or LaunchAgent().pid() != daemon:
+        yield Finding("Priority", "skipped", "The daemon is not running under launchd.")
+    elif (priority := inspection.priority(daemon)) > _THROTTLED:
+        yield Finding("Priority", "ok", f"launchd runs the daemon at priority {priority}.")
+    else:
+        message = f"launchd throttles the daemon: its priority is {priority}, where 31 is usual."
+        yield Finding("Priority", "warning", message, "Run `memex service install` again.")
 
 
 @contextmanager
@@ -62,8 +121,9 @@ def _try_clipboard(settings: Settings, scratch: Vault) -> Iterator[Finding]:
     try:
         before = read_text()
     except SourceError as error:
-        is_refused = "Paste from Other Apps" in str(error)
-        yield Finding(name, "fault" if is_refused else "skipped", str(error))
+        yield Finding(
+            name, "skipped" if isinstance(error, SourceUnavailable) else "fault", str(error)
+        )
         return
     probe = f"Memex selftest {secrets.randbelow(10**6)}"
     with _hidden_from_daemon(settings, probe):
@@ -101,7 +161,8 @@ def _try_notes(scratch: Vault) -> Iterator[Finding]:
     for result in scratch.sync("note"):
         message = result.message or f"Notes read: {result.added:,}."
         if result.state == "failing":
-            yield Finding(result.source, "fault", message, fix_for("note", message))
+            advice = sources.fix(source_of(result.source_id or result.type), result.permission)
+            yield Finding(result.source, "fault", message, advice)
         else:
             yield Finding(result.source, "ok" if result.state == "ok" else "skipped", message)
 
@@ -110,11 +171,11 @@ def _try_mac(settings: Settings, folder: Path) -> Iterator[Finding]:
     screenshot = folder / "screenshot.png"
     screenshot.write_bytes(_picture_of(f"{_PHRASE} {_PHRASE}\n" * 40, (5120, 2880)))
     with closing(Worker()) as worker:
-        yield from guarded("Vision", partial(mac.try_vision, worker, screenshot))
-        yield from guarded("Dock", partial(mac.try_dock, worker))
+        yield from guarded("Vision", partial(try_vision, worker, screenshot))
+        yield from guarded("Dock", partial(try_dock, worker))
     daemon = presence.daemon_fact(settings.data_dir, "pid")
-    yield from guarded("Permission holder", partial(mac.try_permissions, daemon))
-    yield from guarded("Priority", partial(mac.try_priority, daemon))
+    yield from guarded("Permission holder", partial(try_permissions, daemon))
+    yield from guarded("Priority", partial(try_priority, daemon))
 
 
 def _findings() -> Iterator[Finding]:

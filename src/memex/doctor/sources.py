@@ -2,8 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -11,154 +11,102 @@ from importlib import import_module
 import apsw
 
 from memex.desktop import folders
-from memex.desktop.clipboard import open_clipboard
-from memex.desktop.permissions import PANES, permission_advice
-from memex.doctor.findings import Finding
-from memex.doctor.running import RESTART
-from memex.errors import SourceUnavailable, VaultError, cause_of
-from memex.ingest.sync import clipboard, history
-from memex.ingest.sync.files import folder_name
-from memex.ingest.sync.report import NAMES, Report
-from memex.ingest.sync.sources import is_on
-from memex.model import TYPES, ItemType
-from memex.settings import SOURCE_SWITCHES, Settings
-from memex.sources.files import find_folders, scan
-from memex.sources.history import Profile, find_profiles, read_visits
-from memex.sources.notes import NoteSource, find_note_sources
-from memex.sources.snapshot import AccessDenied
+from memex.desktop.permissions import PANES, permission_holder
+from memex.doctor.findings import RESTART, Finding, guarded
+from memex.errors import VaultError
+from memex.ingest.sync.report import Report, last_read
+from memex.settings import Settings
+from memex.sources import SOURCES, Source
+from memex.sources.feed import Feed, Known
 from memex.store import progress
-from memex.store.integrity import UntouchedDatabase
-from memex.vault import status_text
-
-_Probe = Callable[[], object]
-
-_PASS_DISPLAY = (
-    "For the service, run `systemctl --user import-environment DISPLAY WAYLAND_DISPLAY XAUTHORITY` "
-    "and then `memex service install`. Otherwise start `memex run` from this terminal."
-)
+from memex.store.opening import UntouchedDatabase
 
 
-def _try_clipboard() -> str | None:
-    with closing(open_clipboard()) as board:
-        return board.note
+def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
+    for source in SOURCES:
+        yield from guarded(source.name, partial(_check, source, settings, daemon_is_running))
 
 
-def _try_notes(source: NoteSource) -> None:
-    next(source.read({}), None)
+def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
+    health, reports = _stored(source, settings)
+    reports = reports if daemon_is_running else []
+    is_on, switch = source.is_on(settings), source.switch.setting
+    if reports and all(report.state == "off" for report in reports) == is_on:
+        message = f"The daemon was started with another value of {switch}."
+        yield Finding(source.name, "warning", message, RESTART)
+    feeds = source.feeds(settings) if is_on else []
+    lacking = {report.source for report in reports if report.state == "unavailable"}
+    for feed in feeds:
+        advice = feed.name in lacking and feed.if_daemon_lacks_it
+        if advice and _try(source, feed, health).state == "ok":
+            yield Finding(feed.name, "fault", *advice)
+            return
+    reports = reports or [_try(source, feed, health) for feed in feeds]
+    if not reports:
+        why = source.if_none if is_on else f"Switched off by {switch}."
+        yield Finding(source.name, "skipped", why)
+    reports = _worth_telling(source, settings, reports)
+    for report in _numbered(reports) if source.has_profiles else reports:
+        message = report.message or "Readable."
+        if report.state == "failing":
+            yield Finding(report.source, "fault", message, fix(source, report.permission))
+        elif report.state == "ok":
+            yield Finding(report.source, "warning" if report.message else "ok", message)
+        else:
+            yield Finding(report.source, "skipped", message)
 
 
-def _try_history(settings: Settings, profile: Profile, profiles: list[Profile]) -> None:
-    try:
-        next(read_visits(profile, None), None)
-    except AccessDenied as denied:
-        earlier = history.last_read(profile, profiles, _health(settings))
-        raise history.refusal(profile, denied, earlier is not None) from None
-
-
-def _probes(settings: Settings, kind: ItemType) -> dict[str, _Probe]:
-    """By the names under which the daemon records their health."""
-    if kind == "clipboard":
-        return {clipboard.NAME: _try_clipboard}
-    if kind == "note":
-        notes = find_note_sources(settings, may_launch=False)
-        return {source.name: partial(_try_notes, source) for source in notes}
-    if kind == "history":
-        profiles = find_profiles(settings)
-        return {p.label: partial(_try_history, settings, p, profiles) for p in profiles}
-    return {folder_name(folder): partial(scan, folder) for folder in find_folders(settings, kind)}
-
-
-def _try(name: str, kind: ItemType, probe: _Probe) -> Report:
-    try:
-        limit = probe()
-    except Exception as error:
-        state: progress.State = "unavailable" if isinstance(error, SourceUnavailable) else "failing"
-        return Report(name, kind, state, cause_of(error))
-    return Report(name, kind, "ok", limit if isinstance(limit, str) else None)
-
-
-def _health(settings: Settings) -> list[progress.Health]:
+def _stored(source: Source, settings: Settings) -> tuple[list[progress.Health], list[Report]]:
+    """The health of every feed, and what this source's feeds last reported."""
+    health, reports = [], []
     with suppress(VaultError, apsw.Error), UntouchedDatabase(settings.data_dir).read() as sql:
-        return progress.health(sql)
-    return []
+        health = progress.health(sql)  # A vault of an older format gives no more than this.
+        for row, withheld in progress.health_of(sql, source.id).items():
+            reports += [Report(row.name, source.type, row.state, row.message, permission=withheld)]
+    return health, reports
 
 
-def _daemon_reports(settings: Settings) -> list[Report]:
-    return [Report(row.name, row.type, row.state, row.message) for row in _health(settings)]  # type: ignore[arg-type]
+def _try(source: Source, feed: Feed, health: list[progress.Health]) -> Report:
+    report = Report(feed.name, source.type)
+    try:
+        report.message = feed.check(Known(was_read=last_read(feed, health) is not None))
+    except Exception as error:
+        report.fail(error)
+    return report
 
 
-def fix_for(kind: ItemType, cause: str) -> str:
-    permission = next((name for name in PANES if name in cause), None)
-    if permission and folders.on_macos():
-        advice = permission_advice(permission)
-        pane = f"x-apple.systempreferences:com.apple.preference.security?{PANES[permission]}"
-        way = f'`open "{pane}"` shows that pane. {status_text.RESTART}'
-        return way if advice in cause else f"{advice} {way}"
-    return (
-        f"Put that right, or switch the source off: `memex config set {SOURCE_SWITCHES[kind]} 1`."
-    )
+def fix(source: Source, withheld: str | None) -> str:
+    """`withheld` is the permission that the failure named as its cause."""
+    setting = source.switch.setting
+    usual = f"Put that right, or switch the source off: `memex config set {setting} 1`."
+    pane = next((PANES[name] for name in PANES if name == (withheld or source.permission)), None)
+    if not (pane and folders.on_macos()):
+        return usual
+    address = f"x-apple.systempreferences:com.apple.preference.security?{pane}"
+    way = f'`open "{address}"` shows where to allow {permission_holder()}. {RESTART}'
+    return way if withheld else f"{usual} If macOS denied access, {way}"
 
 
-def _finding(name: str, report: Report) -> Finding:
-    message = report.message or "Readable."
-    if report.state == "failing":
-        return Finding(name, "fault", message, fix_for(report.type, message))
-    if report.state == "ok":
-        return Finding(name, "warning" if report.message else "ok", message)
-    return Finding(name, "skipped", message)
-
-
-def _findings(reports: list[Report]) -> Iterator[Finding]:
-    """Browser profiles are numbered, since their names are people's."""
-    counts: Counter[str] = Counter()
-    for report in reports:
-        browser, _, profile = report.source.partition(" (")
-        if report.type != "history" or not profile:
-            yield _finding(report.source, report)
-            continue
-        counts[browser] += 1
-        if report.message and profile.startswith("/"):
-            report.message = report.message.replace(
-                profile[:-1], "its OMNICONTEXT_HISTORY_FILES path"
-            )
-        yield _finding(f"{browser} (profile {counts[browser]})", report)
-
-
-def _worth_telling(settings: Settings, kind: ItemType, reports: list[Report]) -> list[Report]:
+def _worth_telling(source: Source, settings: Settings, reports: list[Report]) -> list[Report]:
     """A missing folder is a fault if the user named it, and no news if Memex only guessed it."""
-    named = {"screenshot": settings.screenshot_dirs, "download": settings.download_dirs}
-    if kind not in named:
+    if not source.folders_setting:
         return reports
-    if named[kind]:
+    if settings.value_of(source.folders_setting):
         return [replace(r, state="failing") if r.state == "unavailable" else r for r in reports]
     return [report for report in reports if report.state != "unavailable"] or reports[:1]
 
 
-def _daemon_lacks_display(reports: list[Report]) -> bool:
-    """It has no clipboard although this session has one, so copies are being missed."""
-    is_blind = any(r.type == "clipboard" and r.state == "unavailable" for r in reports)
-    return is_blind and _try(clipboard.NAME, "clipboard", _try_clipboard).state == "ok"
-
-
-def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
-    told = _daemon_reports(settings) if daemon_is_running else []
-    for kind in TYPES:
-        title, switch = NAMES[kind], SOURCE_SWITCHES[kind]
-        reports = [report for report in told if report.type == kind]
-        if reports and all(report.state == "off" for report in reports) == is_on(settings, kind):
-            message = f"The daemon was started with another value of {switch}."
-            yield Finding(title, "warning", message, RESTART)
-        if _daemon_lacks_display(reports):
-            message = "The daemon was started without this display, so copies are not captured."
-            yield Finding(title, "fault", message, _PASS_DISPLAY)
-            continue
-        if not reports and is_on(settings, kind):
-            reports = [_try(name, kind, probe) for name, probe in _probes(settings, kind).items()]
-        if reports:
-            yield from _findings(_worth_telling(settings, kind, reports))
-        else:
-            why = "None was found." if is_on(settings, kind) else f"Switched off by {switch}."
-            yield Finding(title, "skipped", why)
+def _numbered(reports: list[Report]) -> Iterator[Report]:
+    """Browser profiles are numbered, since their names are people's."""
+    counts: Counter[str] = Counter()
+    for report in reports:
+        browser, _, profile = report.source.removesuffix(")").partition(" (")
+        if profile:
+            counts[browser] += 1
+            report.source = f"{browser} (profile {counts[browser]})"
+        if report.message and profile.startswith("/"):
+            report.message = report.message.replace(profile, "its OMNICONTEXT_HISTORY_FILES path")
+        yield report
 
 
 def check_ocr() -> Iterator[Finding]:

@@ -22,7 +22,8 @@ from memex.desktop.clipboard.formats import (
     is_password_manager,
     is_password_page,
 )
-from memex.errors import SourceError
+from memex.errors import SourceUnavailable
+from memex.text.decoding import decode_text
 
 __all__ = ["Clip", "Skipped", "read_text", "watch_clipboard", "write_text"]
 
@@ -73,7 +74,7 @@ def watch_clipboard(
 def read_text() -> str | None:
     """The text on the clipboard, or None if it is empty.
 
-    Raises SourceError for what `write_text` could not put back: an image, a cut text, or a
+    Raises SourceUnavailable for what `write_text` could not put back: an image, a cut text, or a
     password, which would come back without its marker.
     """
     with closing(open_clipboard()) as clipboard:
@@ -84,7 +85,9 @@ def read_text() -> str | None:
     if isinstance(result, Clip) and result.text is not None and not result.cut:
         return result.text
     reason = result.reason if isinstance(result, Skipped) else "an image or a very long text"
-    raise SourceError(f"The clipboard holds no ordinary text ({reason}). Copy some text first.")
+    raise SourceUnavailable(
+        f"The clipboard holds no ordinary text ({reason}). Copy some text first."
+    )
 
 
 def write_text(text: str) -> None:
@@ -146,7 +149,7 @@ def _judge(offer: Offer) -> Clip | Skipped:
             return Skipped("transient")
         apps = offer.apps()
         url_type = _first(SOURCE_URL_TYPES, types)
-        page = _decode(offer.read(url_type, _MAX_URL_BYTES)).strip() if url_type else ""
+        page = _read_url(offer, url_type)
         if any(map(is_password_manager, apps)) or is_password_page(page):
             return Skipped("password manager")
         failure = "no answer"
@@ -168,7 +171,7 @@ def _read_content(
         image_type = None
     data = offer.read(text_type, MAX_TEXT_BYTES + 1) if text_type else b""
     cut = len(data) > MAX_TEXT_BYTES
-    text = _decode(data[:MAX_TEXT_BYTES], cut)
+    text = _decode(data[:MAX_TEXT_BYTES], text_type or "", cut).rstrip("\0")
     words = text.strip()
     address = words if _WEB_ADDRESS.fullmatch(words) else None
     # Spreadsheets add a picture of the text; browsers add the address of the picture.
@@ -186,30 +189,23 @@ def _read_content(
 
 
 def _names_file(offer: Offer, file_type: str | None, words: str) -> bool:
-    url = _decode(offer.read(file_type, _MAX_URL_BYTES)) if file_type else ""
-    return unquote(url).endswith(unquote(words))
+    return unquote(_read_url(offer, file_type)).endswith(unquote(words))
 
 
 def _first(wanted: Sequence[str], types: dict[str, str]) -> str | None:
     return next((types[name] for name in wanted if name in types), None)
 
 
-def _decode(data: bytes, cut: bool = False) -> str:
-    """UTF-8, but for Firefox's UTF-16, and the Latin-1 of old X11 programs."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    elif len(data) >= 4 and data[0] and data[2] and not data[1] and not data[3]:
-        text = data.decode("utf-16-le", errors="replace")
-    else:
-        text = codecs.getincrementaldecoder("utf-8-sig")("replace").decode(data, final=not cut)
-        if "\ufffd".encode() not in data and not text.isascii() and _only_damage(text):
-            text = data.decode("cp1252", errors="replace")
-    return text.rstrip("\0")
+def _read_url(offer: Offer, url_type: str | None) -> str:
+    """Firefox gives UTF-16, which for an address is ASCII among zeros."""
+    data = offer.read(url_type, _MAX_URL_BYTES) if url_type else b""
+    return data.replace(b"\0", b"").decode(errors="ignore").strip()
 
 
-def _only_damage(text: str) -> bool:
-    """Nothing beyond ASCII decoded, so the bytes were never UTF-8."""
-    return text.replace("\ufffd", "").isascii()
+def _decode(data: bytes, text_type: str, cut: bool) -> str:
+    if text_type.lower() in ("text/plain", "string"):  # Every other format is UTF-8.
+        return decode_text(data)
+    return codecs.getincrementaldecoder("utf-8-sig")("replace").decode(data, final=not cut)
 
 
 def _drop_last_word(text: str) -> str:

@@ -30,10 +30,6 @@ _WAL_HEADER_BYTES = 32
 _VFS_NAME = "memex-snapshot"
 
 
-class AccessDenied(SourceError):
-    """macOS's privacy protection refused, whatever the file's mode allows."""
-
-
 def database_stamp(path: Path) -> str:
     """Changes whenever the database, its WAL or its journal does. Opens nothing."""
     real = os.path.realpath(path) if os.path.islink(path) else path  # noqa: PTH114
@@ -52,8 +48,8 @@ def cannot_read(what: str, path: Path, error: OSError) -> SourceError:
     elif not isinstance(error, PermissionError):
         cause = f"{error.strerror} ({path})."
     elif sys.platform == "darwin" and error.errno == errno.EPERM:  # A file's mode gives EACCES.
-        advice = permission_advice("Full Disk Access")
-        return AccessDenied(f"Cannot read {what}: macOS denied access. {advice}")
+        cause = f"macOS denied access. {permission_advice('Full Disk Access')}"
+        return SourceError(f"Cannot read {what}: {cause}", permission="Full Disk Access")
     else:
         cause = f"permission denied. Give your user read access to {path}."
     return SourceError(f"Cannot read {what}: {cause}")

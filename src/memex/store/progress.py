@@ -55,11 +55,22 @@ def drop_versions(sql: apsw.Connection, source: bytes, digests: Iterable[bytes])
 
 
 def health(sql: apsw.Connection) -> list[Health]:
-    return list(map(Health._make, sql.execute("SELECT * FROM health ORDER BY type, name")))
+    query = "SELECT * FROM health WHERE type != 'upgrade' ORDER BY type, name"
+    return list(map(Health._make, sql.execute(query)))
 
 
-def set_health(sql: apsw.Connection, value: Health) -> None:
+def health_of(sql: apsw.Connection, source: str) -> dict[Health, str | None]:
+    """Each feed of one source, with the permission that macOS withholds from it."""
+    query = """SELECT permission, health.* FROM health LEFT JOIN feeds USING (name)
+               WHERE coalesce(source, type) = ? ORDER BY name"""
+    return {Health(*row): permission for permission, *row in sql.execute(query, (source,))}
+
+
+def set_health(
+    sql: apsw.Connection, value: Health, *, source: str | None = None, permission: str | None = None
+) -> None:
     sql.execute("INSERT OR REPLACE INTO health VALUES (?, ?, ?, ?, ?, ?)", value)
+    sql.execute("INSERT OR REPLACE INTO feeds VALUES (?, ?, ?)", (value.name, source, permission))
 
 
 def note_success(sql: apsw.Connection, names: Iterable[str]) -> None:
@@ -71,6 +82,7 @@ def note_success(sql: apsw.Connection, names: Iterable[str]) -> None:
 
 def drop_health(sql: apsw.Connection, names: Iterable[str]) -> None:
     sql.executemany("DELETE FROM health WHERE name = ?", [(name,) for name in names])
+    sql.execute("DELETE FROM feeds WHERE name NOT IN (SELECT name FROM health)")
 
 
 def ask(sql: apsw.Connection, request: Json) -> int:

@@ -3,9 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 
 from memex import clock
+from memex.desktop.clipboard import open_clipboard
 from memex.desktop.processes import seconds_since_boot
 from memex.errors import VaultError, cause_of
 from memex.ingest.file_offers import offer_bytes
@@ -13,7 +15,9 @@ from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import NAMES, record_health, reporting
 from memex.model import Record, Sighting, TimeRange
+from memex.settings import Settings
 from memex.sources.clipboard import MAX_TEXT_BYTES, Clip, Skipped, watch_clipboard
+from memex.sources.feed import Feed, Known
 from memex.store import controls, progress
 from memex.store.controls import Gap
 from memex.store.database import Database, Write
@@ -146,3 +150,22 @@ def follow_clipboard(
             size = len(clip.text or clip.image or "") if isinstance(clip, Clip) else 0
             backlog.write(partial(_save, gate, clip, clock.now()), size)
             del clip  # It may be a large image, and the next copy may be hours away.
+
+
+class ClipboardFeed(Feed):
+    name = NAME
+    follow = staticmethod(follow_clipboard)
+    if_daemon_lacks_it = (
+        "The daemon was started without this display, so copies are not captured.",
+        "For the service, run `systemctl --user import-environment DISPLAY WAYLAND_DISPLAY "
+        "XAUTHORITY` and then `memex service install`. Otherwise start `memex run` from this "
+        "terminal.",
+    )
+
+    def check(self, known: Known) -> str | None:
+        with closing(open_clipboard()) as clipboard:
+            return clipboard.note
+
+
+def feeds(settings: Settings, asked: bool) -> list[Feed]:
+    return [ClipboardFeed()]

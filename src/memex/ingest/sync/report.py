@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 from memex import clock
 from memex.advance import Stopped
-from memex.errors import SourceUnavailable, VaultError, cause_of
+from memex.errors import SourceError, SourceUnavailable, VaultError, cause_of
 from memex.ingest.offers import Outcome
-from memex.model import ItemType, TimeRange
+from memex.model import TYPES, ItemType, TimeRange
+from memex.sources import source_of
+from memex.sources.feed import Feed
 from memex.store import controls, progress
 from memex.store.controls import Gap
 from memex.store.database import Database
@@ -17,18 +19,13 @@ from memex.store.progress import STATES, Health, State
 
 log = logging.getLogger(__name__)
 
-NAMES: dict[ItemType, str] = {
-    "clipboard": "Clipboard",
-    "history": "Browser history",
-    "note": "Notes",
-    "screenshot": "Screenshots",
-    "download": "Downloads",
-}
+NAMES = {kind: source_of(kind).name for kind in TYPES}
 ASK_THE_OWNER = "`memex status`, on the computer that runs Memex, says why."
 
 
 @dataclass
 class Report:
+    # The feed's name.
     source: str
     type: ItemType
     state: State = "ok"
@@ -46,6 +43,14 @@ class Report:
     left: int = 0
     # The items that still have to be read.
     queued: list[int] = field(default_factory=list)
+    # Its row in the table of sources, if that is not called as its type is.
+    source_id: str | None = None
+    permission: str | None = None
+
+    def fail(self, error: Exception) -> None:
+        self.state = "unavailable" if isinstance(error, SourceUnavailable) else "failing"
+        self.message, self.is_vault_failure = cause_of(error), isinstance(error, VaultError)
+        self.permission = error.permission if isinstance(error, SourceError) else None
 
     def count(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -96,64 +101,51 @@ def record_health(database: Database, report: Report) -> None:
     same = old is not None and (old.state, old.message) == (report.state, report.message)
     is_news = not same or report.added or report.updated or report.removed
     now = clock.now()
-    # The clipboard only reports when watching begins.
-    patience = 0 if report.type == "clipboard" else clock.HOUR
+    source = source_of(report.source_id or report.type)
+    # A source that is pushed only reports when watching begins.
+    is_pushed = source.schedule == "pushed"
+    patience = 0 if is_pushed else clock.HOUR
     is_stale = old and old.state == "ok" and abs(now - (old.last_success or 0)) > patience
     if not (is_news or is_stale):
         return
     since = old.since if old and old.state == report.state else now
     succeeded = now if report.state == "ok" else old and old.last_success
+    health = Health(report.source, report.type, report.state, report.message, since, succeeded)
     with database.write() as tx:
-        progress.set_health(
-            tx.sql,
-            Health(report.source, report.type, report.state, report.message, since, succeeded),
-        )
-        # Other sources catch up after an outage. What was copied during one is lost.
-        if old and old.state == "failing" != report.state and report.type == "clipboard":
-            controls.add_gap(tx.sql, Gap("missed", "clipboard", TimeRange(old.since, now)))
+        progress.set_health(tx.sql, health, source=source.id, permission=report.permission)
+        # Other sources catch up after an outage. What was pushed during one is lost.
+        if old and old.state == "failing" != report.state and is_pushed:
+            controls.add_gap(tx.sql, Gap("missed", report.type, TimeRange(old.since, now)))
     if is_news:
         level = logging.WARNING if report.state == "failing" else logging.INFO
         log.log(level, "%s", report.describe())
 
 
-def keep_health_of(database: Database, item_type: ItemType, reports: Iterable[Report]) -> None:
-    """Drop the rows of sources that no longer exist, such as a deleted browser profile."""
-    current = {report.source for report in reports}
+def last_read(feed: Feed, health: Iterable[Health]) -> Health | None:
+    rows = [row for row in health if row.last_success and feed.answers_to(row.name)]
+    return max(rows, key=lambda row: row.last_success or 0, default=None)
+
+
+def keep_health_of(database: Database, item_type: str, reports: Iterable[Report]) -> None:
+    """Of the source with this id, drop the feeds that no longer exist, like a deleted profile."""
     with database.read() as sql:
-        gone = [h.name for h in progress.health(sql) if h.type == item_type]
-    if gone := [name for name in gone if name not in current]:
+        stored = {row.name for row in progress.health_of(sql, item_type)}
+    if gone := stored - {report.source for report in reports}:
         with database.write() as tx:
             progress.drop_health(tx.sql, gone)
 
 
 @contextmanager
-def reporting(database: Database, source: str, item_type: ItemType) -> Iterator[Report]:
-    """A failure inside ends up in the report, so that one source never stops another."""
-    report = Report(source, item_type)
+def reporting(
+    database: Database, source: str, item_type: ItemType, *, source_id: str | None = None
+) -> Iterator[Report]:
+    """A failure inside ends up in the report, so that one feed never stops another."""
+    report = Report(source, item_type, source_id=source_id)
     try:
         yield report
     except Stopped:
         raise
     except Exception as error:
-        report.state = "unavailable" if isinstance(error, SourceUnavailable) else "failing"
-        report.message, report.is_vault_failure = cause_of(error), isinstance(error, VaultError)
+        report.fail(error)
     with suppress(VaultError):  # The report already names the cause, if the vault is it.
         record_health(database, report)
-
-
-def absent(database: Database, source: str, item_type: ItemType, state: State, why: str) -> Report:
-    """The one report of a kind of source that is switched off, or that this machine lacks."""
-    with reporting(database, source, item_type) as report:
-        report.state, report.message = state, why
-        keep_health_of(database, item_type, [report])
-    return report
-
-
-def of_all(
-    database: Database, item_type: ItemType, reports: list[Report], if_none: str
-) -> list[Report]:
-    """What to report once every source of a type has been synced."""
-    if not reports:
-        return [absent(database, NAMES[item_type], item_type, "unavailable", if_none)]
-    keep_health_of(database, item_type, reports)
-    return reports

@@ -1,19 +1,30 @@
-"""All the sources that can be caught up, behind one call. Each is imported when it is synced."""
+"""The one loop that syncs every feed: each batch is committed with the cursor that passes it."""
 
 import threading
-from collections import defaultdict
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import apsw
 
 from memex.advance import Advance
+from memex.ingest.forgetting import bury_ids
 from memex.ingest.gate import Gate
-from memex.ingest.sync.report import NAMES, Report, absent, keep_health_of
-from memex.model import ItemType
-from memex.settings import SOURCE_SWITCHES, Settings
+from memex.ingest.identity import note_name, title_name
+from memex.ingest.offers import Arrival, Offer
+from memex.ingest.sync.report import Report, keep_health_of, last_read, reporting
+from memex.model import Item, ItemType
+from memex.sources import SOURCES, Source, source_of
+from memex.sources.feed import Changes, Feed, Known
+from memex.store import items, meta, names, progress
+from memex.store.database import Database, Write
+from memex.store.progress import Cursor, State
 
 if TYPE_CHECKING:
-    from memex.sources.files import Folder
+    from memex.sources.files.folders import Folder, Kind
 
-Syncable = Literal["history", "note", "screenshot", "download"]
+Syncable = ItemType
 
 
 class SyncRequest(NamedTuple):
@@ -25,53 +36,150 @@ class SyncRequest(NamedTuple):
     asked: bool = True
 
 
-def is_on(settings: Settings, item_type: ItemType) -> bool:
-    return not settings.value_of(SOURCE_SWITCHES[item_type])
-
-
 class Sources:
-    """Lets one sync of a type run at a time in this process."""
+    """Lets one sync of a source run at a time in this process."""
 
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
-        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-
-    def report_off(self, item_type: ItemType) -> Report:
-        why = f"Switched off by {SOURCE_SWITCHES[item_type]}."
-        return absent(self.gate.database, NAMES[item_type], item_type, "off", why)
-
-    def folders(self, kind: Literal["screenshot", "download"]) -> list["Folder"]:
-        from memex.ingest.sync import files
-        from memex.sources.files import find_folders
-
-        folders = find_folders(self.gate.settings, kind)
-        current = [Report(files.folder_name(folder), kind) for folder in folders]
-        keep_health_of(self.gate.database, kind, current)
-        return folders
-
-    def sync_folder(self, folder: "Folder", advance: Advance) -> Report:
-        from memex.ingest.sync import files
-
-        with self._locks[folder.kind]:
-            return files.sync_folder(self.gate, folder, advance)
+        self._locks: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def sync(self, request: SyncRequest, advance: Advance) -> list[Report]:
-        from memex.ingest.sync import files, history, notes
-        from memex.sources.history import find_profiles
-        from memex.sources.notes import find_note_sources
+        """Every source of one type, but for those that are pushed."""
+        wanted = [s for s in SOURCES if s.type == request.type and s.schedule != "pushed"]
+        return [report for s in wanted for report in self.sync_source(s, request, advance)]
 
-        gate, settings, restore = self.gate, self.gate.settings, request.restore
-        if not is_on(settings, request.type):
-            return [self.report_off(request.type)]
-        with self._locks[request.type]:
-            if request.type == "history":
-                return history.sync_history(gate, find_profiles(settings), advance, restore=restore)
-            if request.type == "note":
-                sources = find_note_sources(settings, may_launch=request.asked)
-                return notes.sync_notes(gate, sources, advance, restore=restore)
-            return [
-                files.sync_folder(
-                    gate, folder, advance, more=request.more, patient=True, restore=restore
-                )
-                for folder in self.folders(request.type)
-            ]
+    def sync_source(self, source: Source, request: SyncRequest, advance: Advance) -> list[Report]:
+        if not source.is_on(self.gate.settings):
+            return [self.report_off(source.id)]
+        feeds = source.feeds(self.gate.settings, asked=request.asked)
+        return self.sync_feeds(source, feeds, request, advance)
+
+    def sync_feeds(
+        self, source: Source, feeds: Sequence[Feed], request: SyncRequest, advance: Advance
+    ) -> list[Report]:
+        if not feeds:
+            return [self._report_absent(source, "unavailable", source.if_none)]
+        with self._locks[source.id]:
+            reports = [self.sync_feed(source, feed, request, advance) for feed in feeds]
+            keep_health_of(self.gate.database, source.id, reports)
+        return reports
+
+    def sync_feed(
+        self, source: Source, feed: Feed, request: SyncRequest, advance: Advance
+    ) -> Report:
+        with (
+            self._locks[source.id],
+            reporting(self.gate.database, feed.name, source.type, source_id=source.id) as report,
+        ):
+            _catch_up(self.gate, feed, request, report, advance)
+        return report
+
+    def watched_feeds(self, source: Source) -> list[Feed]:
+        """They are synced one by one from here on, so the health of any others is dropped now."""
+        feeds = source.feeds(self.gate.settings)
+        keep_health_of(self.gate.database, source.id, [Report(f.name, source.type) for f in feeds])
+        return feeds
+
+    def folders(self, kind: "Kind") -> list["Folder"]:
+        return [feed.folder for feed in self.watched_feeds(source_of(kind))]
+
+    def sync_folder(self, folder: "Folder", advance: Advance) -> Report:
+        from memex.ingest.sync.files import FolderFeed
+
+        request = SyncRequest(folder.kind)
+        return self.sync_feed(source_of(folder.kind), FolderFeed(folder), request, advance)
+
+    def report_off(self, item_type: str) -> Report:
+        source = source_of(item_type)
+        return self._report_absent(source, "off", f"Switched off by {source.switch.setting}.")
+
+    def _report_absent(self, source: Source, state: State, why: str) -> Report:
+        database = self.gate.database
+        with reporting(database, source.name, source.type, source_id=source.id) as report:
+            report.state, report.message = state, why
+            keep_health_of(database, source.id, [report])
+        return report
+
+
+def _catch_up(
+    gate: Gate, feed: Feed, request: SyncRequest, report: Report, advance: Advance
+) -> None:
+    database, restore = gate.database, request.restore
+    key, stamp = database.digest(feed.key), feed.stamp()
+    with database.read() as sql:
+        # An import may have brought an old copy of what the feed would now withdraw.
+        stamp = stamp and f"{stamp}:{meta.get(sql, progress.IMPORTS)}"
+        cursor = progress.cursor(sql, key)
+        if stamp and stamp == cursor.stamp and not restore:
+            return
+        versions, earlier = progress.versions(sql, key), last_read(feed, progress.health(sql))
+    if earlier and earlier.name != feed.name:  # That row is about to be dropped.
+        with database.write() as tx:
+            progress.set_health(tx.sql, earlier._replace(name=feed.name), source=report.source_id)
+    position = None if restore else cursor.position
+    known = Known(
+        position,
+        versions,
+        has_begun=cursor != Cursor(),
+        was_read=earlier is not None,
+        more=request.more,
+        restore=restore,
+        digest=database.digest,
+        item_named=partial(item_named, database),
+    )
+    counted: set[int] = set()
+    for changes in feed.read(known):
+        position = changes.position or position
+        _commit(gate, key, changes, restore, report, counted)
+        report.skipped += changes.skipped + len(changes.secrets)
+        report.left += changes.left
+        advance(len(changes.records))
+    if stamp:
+        with database.write() as tx:
+            progress.set_cursor(tx.sql, key, Cursor(stamp, position))
+
+
+def _commit(
+    gate: Gate, key: bytes, changes: Changes, restore: bool, report: Report, counted: set[int]
+) -> None:
+    removed: list[int] = []
+
+    def also(tx: Write) -> None:
+        removed[:] = (_withdraw(tx, gate.database, *note) for note in changes.withdrawn.items())
+        names.drop(tx.sql, changes.gone)
+        progress.drop_versions(tx.sql, key, changes.gone)
+        progress.set_versions(tx.sql, key, changes.versions)
+        if changes.position:
+            progress.set_cursor(tx.sql, key, Cursor(None, changes.position))
+        meta.count(tx.sql, Counter(f"{report.type}.skipped.secret: {k}" for k in changes.secrets))
+
+    if changes == Changes(left=changes.left):  # Nothing to write.
+        return
+    offers = [each if isinstance(each, Offer) else Offer(each) for each in changes.records]
+    outcomes = gate.admit(offers, Arrival.SYNCED, restore=restore, also=also)
+    # An item counts once, however many batches touch it.
+    report.count(each for each in outcomes if each.queued or each.key not in counted)
+    counted.update(each.key for each in outcomes if each.verdict in ("added", "updated", "seen"))
+    report.removed += sum(removed)
+
+
+def item_named(database: Database, name: str) -> Item | None:
+    with database.read() as sql:
+        return _load(sql, database.digest(name))
+
+
+def _load(sql: apsw.Connection, digest: bytes) -> Item | None:
+    key = names.look_up(sql, digest).item
+    return items.load(sql, key, chars=0, seen=1) if key else None
+
+
+def _withdraw(tx: Write, database: Database, note_id: str, title: str | None) -> int:
+    """Remove a note that is locked, trashed or gone. It leaves no tombstone: it may come back."""
+    removed = 0
+    for name in [note_name(note_id), *([title_name(title)] if title else [])]:
+        item = _load(tx.sql, database.digest(name))
+        if item and item.metadata.get("noteId", note_id) == note_id:
+            bury_ids(tx, database, item)
+            items.delete(tx, [item.key])
+            removed += 1
+    return removed

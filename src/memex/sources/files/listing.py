@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex.desktop import attributes
-from memex.desktop.folders import access_fix
+from memex.desktop import folders as desktop
 from memex.errors import SourceError, SourceUnavailable
+from memex.sources import source_of
 from memex.sources.files import names
 from memex.sources.files.folders import Folder
 
@@ -27,8 +28,6 @@ PATIENCE = 60.0
 MAX_DEPTH = 3
 MAX_SUBFOLDERS = 200
 MAX_SUBFOLDER_ENTRIES = {"download": 200, "screenshot": 5000}
-
-_SETTING = {"download": "OMNICONTEXT_DOWNLOAD_DIRS", "screenshot": "OMNICONTEXT_SCREENSHOT_DIRS"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,11 +197,12 @@ def _list_top(folder: Folder) -> list[os.DirEntry[str]]:
         with os.scandir(folder.path) as listing:
             return list(listing)
     except (FileNotFoundError, NotADirectoryError):
-        raise SourceUnavailable(
-            f"There is no folder {folder.path}. Create it, or set {_SETTING[folder.kind]}."
-        ) from None
+        fix = f"Create it, or set {source_of(folder.kind).folders_setting}."
+        raise SourceUnavailable(f"There is no folder {folder.path}. {fix}") from None
     except PermissionError:
-        raise SourceError(f"Memex may not read {folder.path}. {access_fix()}") from None
+        message = f"Memex may not read {folder.path}. {desktop.access_fix()}"
+        permission = "Files & Folders" if desktop.on_macos() else None
+        raise SourceError(message, permission=permission) from None
     except OSError as error:
         raise SourceError(f"Cannot read {folder.path}: {error.strerror}.") from None
 

@@ -1,11 +1,20 @@
-"""The text of a note's body: its words, checklist marks, link targets and attachments."""
+"""Decodes an Apple note's body: its words, checklist marks, link targets, attachments and tables.
 
+The schema is not published, so this reads just enough of the Protocol Buffers wire format.
+"""
+
+import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from memex.sources.notes.listing import ATTACHMENT
-from memex.sources.notes.protobuf import Message
+MAX_UNPACKED_BYTES = 32 * 2**20
+
+_VARINT, _LENGTH_DELIMITED = 0, 2
+_FIXED_WIDTHS = {1: 8, 5: 4}
+
+ATTACHMENT = "\ufffc"
 
 # Field numbers: of a text, of one of its runs, and of a run's paragraph style.
 _TEXT, _RUNS = 2, 5
@@ -15,6 +24,87 @@ _CHECKLIST = 103
 
 # Gives the text of the attachment with an identifier.
 Describe = Callable[[str], str]
+
+# Of a table's document, of an object, and of a reference.
+_OBJECTS, _KEY_NAMES, _UUIDS = 3, 4, 6
+_DICTIONARY, _CELL_TEXT, _RECORD, _ORDERED_SET = 6, 10, 13, 16
+_NUMBER, _POSITION = 2, 6
+
+
+class Malformed(ValueError):
+    """The bytes are not what Notes writes."""
+
+
+class Message:
+    """A message's fields by number. One that is absent reads as zero or empty."""
+
+    def __init__(self, data: bytes) -> None:
+        self._numbers: dict[int, int] = {}
+        self._blobs: defaultdict[int, list[bytes]] = defaultdict(list)
+        position = 0
+        while position < len(data):
+            key, position = _varint(data, position)
+            field, wire_type = key >> 3, key & 7
+            if wire_type == _VARINT:
+                self._numbers[field], position = _varint(data, position)
+            elif wire_type == _LENGTH_DELIMITED:
+                length, start = _varint(data, position)
+                position = start + length
+                self._blobs[field].append(data[start:position])
+            elif wire_type in _FIXED_WIDTHS:
+                position += _FIXED_WIDTHS[wire_type]
+            else:
+                raise Malformed("unknown wire type")
+        if position > len(data):
+            raise Malformed("cut short")
+
+    def has(self, field: int) -> bool:
+        return bool(self._blobs.get(field))
+
+    def number(self, field: int) -> int:
+        return self._numbers.get(field, 0)
+
+    def blobs(self, field: int) -> list[bytes]:
+        return self._blobs.get(field, [])
+
+    def blob(self, field: int) -> bytes:
+        return self._blobs[field][-1] if self.has(field) else b""
+
+    def text(self, field: int) -> str:
+        return self.blob(field).decode(errors="replace")
+
+    def child(self, *path: int) -> "Message":
+        message = self
+        for field in path:
+            message = Message(message.blob(field))
+        return message
+
+    def children(self, field: int) -> list["Message"]:
+        return [Message(blob) for blob in self.blobs(field)]
+
+
+def unpack(compressed: bytes) -> Message:
+    """The document in a gzipped value of the Notes database."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        data = inflater.decompress(compressed, MAX_UNPACKED_BYTES)
+    except zlib.error:
+        raise Malformed("not compressed") from None
+    if not inflater.eof:
+        raise Malformed("cut short, or over the limit")
+    envelope = Message(data).child(2)
+    if not envelope.has(3):
+        raise Malformed("no document")
+    return envelope.child(3)
+
+
+def _varint(data: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for index, byte in enumerate(data[position : position + 10]):
+        value |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return value, position + index + 1
+    raise Malformed("unfinished number")
 
 
 class _Look(NamedTuple):
@@ -71,3 +161,62 @@ def _checkbox(run: Message) -> str:
     if style.number(_KIND) != _CHECKLIST:
         return ""
     return "[x] " if style.child(_CHECKBOX).number(2) else "[ ] "
+
+
+def table_rows(document: Message, describe: Describe) -> list[list[str]]:
+    """The rows that hold any text, each with its cells in reading order."""
+    try:
+        return _Table(document).rows(describe)
+    except LookupError:
+        raise Malformed("a table refers to a part that it lacks") from None
+
+
+class _Table:
+    """A graph of mergeable objects that refer to each other by position in one list.
+
+    Rows and columns are ordered sets of UUIDs, and the cells are a map of column to row to text.
+    """
+
+    def __init__(self, document: Message) -> None:
+        self._objects = document.children(_OBJECTS)
+        self._uuids = document.blobs(_UUIDS)
+        names = document.blobs(_KEY_NAMES)
+        root = self._objects[0].child(_RECORD)
+        self._parts = {names[entry.number(1)]: entry.child(2) for entry in root.children(3)}
+
+    def rows(self, describe: Describe) -> list[list[str]]:
+        row_numbers = self._order(self._parts[b"crRows"])
+        column_numbers = self._order(self._parts[b"crColumns"])
+        rows: dict[int, dict[int, str]] = {}
+        for column, cells in self._entries(self._follow(self._parts[b"cellColumns"])):
+            for row, cell in self._entries(cells):
+                # The cells of a deleted row or column stay in the graph.
+                if row in row_numbers and column in column_numbers:
+                    text = " ".join(render(cell.child(_CELL_TEXT), describe).split())
+                    rows.setdefault(row_numbers[row], {})[column_numbers[column]] = text
+        columns = sorted({number for row in rows.values() for number in row})
+        return [
+            [row.get(number, "") for number in columns]
+            for _, row in sorted(rows.items())
+            if any(row.values())
+        ]
+
+    def _follow(self, reference: Message) -> Message:
+        return self._objects[reference.number(_POSITION)]
+
+    def _uuid(self, reference: Message) -> bytes:
+        return self._uuids[self._follow(reference).child(_RECORD, 3, 2).number(_NUMBER)]
+
+    def _entries(self, holder: Message) -> list[tuple[bytes, Message]]:
+        entries = holder.child(_DICTIONARY).children(1)
+        return [(self._uuid(entry.child(1)), self._follow(entry.child(2))) for entry in entries]
+
+    def _order(self, reference: Message) -> dict[bytes, int]:
+        """Each row's or column's place. A slot has its own UUID, and names its occupant's."""
+        ordering = self._follow(reference).child(_ORDERED_SET, 1)
+        slots = {slot.blob(2): place for place, slot in enumerate(ordering.child(1).children(2))}
+        occupants = {
+            self._uuid(entry.child(1)): self._uuid(entry.child(2))
+            for entry in ordering.child(2).children(1)
+        }
+        return {occupants.get(slot, slot): place for slot, place in slots.items()}

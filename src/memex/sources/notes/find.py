@@ -1,12 +1,17 @@
-"""The sources of notes that this machine and the settings give."""
+"""The notes that this machine and the settings give, as feeds."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from memex.settings import Settings
+from memex.sources.feed import Changes, Feed, Known
 from memex.sources.notes.apple import find_apple_notes
 from memex.sources.notes.changes import NoteSource
 from memex.sources.notes.markdown import MarkdownFolder
+
+_BATCH_NOTES = 200
+_BATCH_CHARS = 500_000
 
 
 def find_note_sources(settings: Settings, *, may_launch: bool = True) -> list[NoteSource]:
@@ -19,3 +24,38 @@ def find_note_sources(settings: Settings, *, may_launch: bool = True) -> list[No
         nested = {folder / other.relative_to(real) for other in folders if real in other.parents}
         sources.append(MarkdownFolder(folder, frozenset(nested)))
     return sources
+
+
+class NoteFeed(Feed):
+    def __init__(self, notes: NoteSource) -> None:
+        self.name = notes.name
+        self.key = f"notes:{notes.key}"
+        self._notes = notes
+
+    def stamp(self) -> str | None:
+        return self._notes.stamp()
+
+    def read(self, known: Known) -> Iterator[Changes]:
+        versions = {key.decode(): "" if known.restore else v for key, v in known.versions.items()}
+        batch, chars = Changes(), 0
+        try:
+            for note_id, version, record, title in self._notes.read(versions):
+                if version:
+                    batch.versions[note_id.encode()] = version
+                if record:
+                    batch.records.append(record)
+                    chars += len(record.content)
+                else:
+                    batch.withdrawn[note_id] = title or batch.withdrawn.get(note_id)
+                    batch.gone.append(note_id.encode())
+                if len(batch.records) + len(batch.gone) >= _BATCH_NOTES or chars >= _BATCH_CHARS:
+                    yield batch
+                    batch, chars = Changes(), 0
+        except Exception:
+            yield batch  # What was read before a failure is kept.
+            raise
+        yield batch
+
+
+def feeds(settings: Settings, asked: bool) -> list[Feed]:
+    return list(map(NoteFeed, find_note_sources(settings, may_launch=asked)))
