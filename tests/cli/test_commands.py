@@ -136,7 +136,7 @@ def test_search_loads_no_heavy_library(memex, vault):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "apsw" in loaded
     heavy = "PIL numpy onnxruntime pypdfium2 trafilatura lxml fastapi uvicorn mcp pydantic httpx2"
-    assert loaded.isdisjoint([*heavy.split(), "rich", "Xlib", "watchfiles"])
+    assert loaded.isdisjoint([*heavy.split(), "rich", "Xlib", "watchfiles", "chardet"])
 
 
 def test_finding_nothing_says_that_memex_is_stopped(memex):

@@ -21,7 +21,7 @@ def test_unicode_with_or_without_a_mark(text, encoding):
         ("cp1252", "a,b\n5,©"),
         ("cp1252", "name,city\nJosé,São Paulo\nMüller,Köln\nSøren,Århus\nNuño,A Coruña"),
         ("cp1252", "crème brûlée – 5 €, “très bon”"),
-        ("cp1252", "item,price\ntea,£3"),
+        ("cp1252", "item,price\ntea,£3.50\ncoffee,£4.20\nThe total is £7.70"),
         ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy"),
         ("cp1250", "Proszę przesłać fakturę do końca miesiąca"),
         ("cp1254", "Yarın sabah İstanbul'da görüşmek üzere, teşekkürler"),
@@ -56,6 +56,11 @@ def test_a_declared_charset_settles_doubt_but_does_not_overrule_the_bytes():
 
 def test_utf8_cut_inside_a_character_stays_utf8():
     assert decode_text(RUSSIAN.encode()[:-3]).startswith("Завтра утром")
+
+
+def test_what_opens_as_ascii_is_not_taken_for_something_else():
+    for text in ("key +AGEAYgBj- end", "a ~{<:Ky~} b", "a " * 200_000 + RUSSIAN):
+        assert decode_text(text.encode()) == text
 
 
 def test_line_ends():

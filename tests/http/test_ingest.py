@@ -165,3 +165,10 @@ def test_a_nameless_upload_takes_the_title_inside_it(api, vault):
     item = saved(api, post(api, "<title>Dugongs</title><p>They graze.", "text/html"))
     vault.await_reading(Saved(True, "", item["id"]))
     assert vault.get(item["id"]).title == "Dugongs"
+
+
+def test_json_is_unicode_unless_it_names_its_charset(api):
+    text = '{"text": "El niño comió más"}'
+    assert "not UTF-8" in post(api, text.encode("cp1252"), JSON).json()["error"]
+    for encoding, kind in [("utf-16", JSON), ("cp1252", f"{JSON}; charset=ISO-8859-1")]:
+        assert saved(api, post(api, text.encode(encoding), kind))["content"] == "El niño comió más"

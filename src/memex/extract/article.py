@@ -7,6 +7,7 @@ from copy import deepcopy
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
+from memex.extract.source import Source
 from memex.model import Extracted
 from memex.text.decoding import decode_text
 from memex.text.urls import host_of
@@ -18,16 +19,12 @@ with warnings.catch_warnings():
 
 _MIN_ARTICLE_CHARS = 250
 _MAX_NOTICE_CHARS = 500
-_META_CHARSET = re.compile(
-    rb"<(?:meta\b[^<>]{0,200}?charset|\?xml[^<>]{0,50}?encoding)\s*=[\s\"']*([\w.:-]+)", re.I
-)
 # lxml reads these, also as character references, but refuses to edit text that holds one.
 _CONTROL_CHARACTERS = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?"
     r"|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
     re.IGNORECASE,
 )
-_ACCENTED_RUN = re.compile("[\xa1-\xff]{4,}")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FURNITURE_NAME = re.compile(
@@ -55,10 +52,9 @@ def read_html(data: bytes, *, charset: str | None = None, url: str | None = None
 
 def parse_html(data: bytes, charset: str | None = None) -> HtmlElement:
     """`charset` is what the server declared, which counts for more than the page's own claim."""
-    own = _META_CHARSET.search(data, 0, 65536)
-    claims = (charset, own[1].decode() if own else None)
-    believed = next((claim for claim in claims if claim and _could_be(claim, data)), None)
-    html = _CONTROL_CHARACTERS.sub(" ", decode_text(data, believed))
+    # Servers declare Latin-1 by default, whatever the page is in.
+    declared = None if charset == "iso-8859-1" else charset
+    html = _CONTROL_CHARACTERS.sub(" ", decode_text(data, declared))
     # Browsers show what follows a stray end tag; the parser would drop it.
     html = _EARLY_END.sub("", html)
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
@@ -103,17 +99,6 @@ def visible_text(root: HtmlElement) -> str:
             pieces.append(text if preformatted else text.replace("\n", " "))
     lines = (_one_line(line) for line in "".join(pieces).split("\n"))
     return "\n".join(filter(None, lines))
-
-
-def _could_be(charset: str, data: bytes) -> bool:
-    """Servers and templates declare UTF-8 or Latin-1 by default, whatever the page is in."""
-    try:
-        text = data.decode(charset, "replace")
-    except (LookupError, ValueError):
-        return False
-    # No language has runs of accented letters, but other scripts read as Latin-1 do.
-    garbled = text.count("\ufffd") + sum(map(len, _ACCENTED_RUN.findall(text)))
-    return garbled * 5 <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _text(page: HtmlElement) -> str:
@@ -174,3 +159,11 @@ def _meta(page: HtmlElement, name: str) -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.replace("\xad", "").split())
+
+
+def read(source: Source) -> Extracted:
+    """A saved page."""
+    extracted = read_html(source.head())
+    if source.text_cut:
+        extracted.status, extracted.reason = "partial", source.text_cut
+    return extracted

@@ -21,7 +21,7 @@ _UNLIKE_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ue000-\uf8ff\ufffd]")
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """`reader` names a module in `formats`, and a function in it unless that is `read`.
+    """`reader` names a module relative to `formats`, and a function in it unless that is `read`.
 
     A binary format is known by a `signature` at its start, or by a `member` or the declared type
     of its ZIP archive. A text format is known by how its text opens, or else by its extension.
@@ -37,7 +37,7 @@ class Format:
 
     def read(self, source: Source) -> Extracted:
         module, _, function = self.reader.partition(":")
-        reader = getattr(import_module(f"memex.extract.formats.{module}"), function or "read")
+        reader = getattr(import_module(f".{module}", "memex.extract.formats"), function or "read")
         extracted: Extracted = reader(source)
         return extracted
 
@@ -48,14 +48,14 @@ FORMATS = (
     Format(
         "application/pdf", "pdf", "pdf", rb"(?s)\W{0,8}%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]"
     ),
-    Format("image/png", "image", "png", rb"\x89PNG"),
-    Format("image/jpeg", "image", "jpg jpeg jfif", rb"\xff\xd8\xff"),
-    Format("image/webp", "image", "webp", rb"(?s)RIFF....WEBP"),
-    Format("image/gif", "image", "gif", rb"GIF8[79]a"),
-    Format("image/tiff", "image", "tif tiff", rb"II\*\x00|MM\x00\*"),
-    Format("image/bmp", "image", "bmp", rb"(?s)BM....\x00{4}"),
-    Format("image/avif", "image", "avif", rb"(?s)....ftypavi[fs]"),
-    Format("image/heic", "image", "heic heif", rb"(?s)....ftyp(hei[cxms]|hev[cx]|m[is]f1)"),
+    Format("image/png", ".images", "png", rb"\x89PNG"),
+    Format("image/jpeg", ".images", "jpg jpeg jfif", rb"\xff\xd8\xff"),
+    Format("image/webp", ".images", "webp", rb"(?s)RIFF....WEBP"),
+    Format("image/gif", ".images", "gif", rb"GIF8[79]a"),
+    Format("image/tiff", ".images", "tif tiff", rb"II\*\x00|MM\x00\*"),
+    Format("image/bmp", ".images", "bmp", rb"(?s)BM....\x00{4}"),
+    Format("image/avif", ".images", "avif", rb"(?s)....ftypavi[fs]"),
+    Format("image/heic", ".images", "heic heif", rb"(?s)....ftyp(hei[cxms]|hev[cx]|m[is]f1)"),
     Format(
         _OFFICE + "wordprocessingml.document",
         "word",
@@ -83,7 +83,7 @@ FORMATS = (
     Format("application/rtf", "rtf", "rtf", opening=r"\{\\rtf", is_text=True),
     Format(
         "text/html",
-        "web_page",
+        ".article",
         "html htm xhtml",
         opening=r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html)\b",
         is_text=True,

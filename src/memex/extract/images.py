@@ -2,11 +2,14 @@
 
 from PIL import Image
 
+from memex.errors import Unreadable
 from memex.extract import pixels
 from memex.extract.colours import dominant_colours
 from memex.extract.draft import Draft
+from memex.extract.limits import MAX_IMAGE_BYTES, MB
 from memex.extract.ocr.engine import describe, recognise
 from memex.extract.ocr.redaction import find_secrets, paint_out, redacted_text
+from memex.extract.source import Source
 from memex.model import Extracted
 from memex.privacy.secrets import SecretFilter
 
@@ -57,3 +60,10 @@ def _mime_type(image: Image.Image) -> str:
 def _summary(labels: list[str], colours: list[str]) -> str:
     shows = f"Shows: {', '.join(labels)}. " if labels else ""
     return f"{shows}Colours: {', '.join(colours)}."
+
+
+def read(source: Source) -> Extracted:
+    """An image file."""
+    if source.size > MAX_IMAGE_BYTES:
+        raise Unreadable(f"the image is larger than the limit of {MAX_IMAGE_BYTES // MB} MB")
+    return extract_image(source.head(MAX_IMAGE_BYTES), source.secrets)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote_to_bytes
+from urllib.parse import parse_qsl, unquote
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
@@ -14,7 +14,7 @@ from starlette.datastructures import Headers
 from memex.errors import InvalidInput
 from memex.http.replies import Refusal
 from memex.model import Json
-from memex.text.decoding import decode_text
+from memex.text.decoding import decode_text, unix_lines
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 MAX_FIELDS = 50
@@ -46,9 +46,9 @@ def _option(header: str | None, name: bytes) -> bytes | None:
 def filename(headers: Headers) -> str | None:
     disposition = headers.get("content-disposition", "")
     if match := _ENCODED_NAME.search(disposition):
-        return decode_text(unquote_to_bytes(match[2]), match[1])
+        return unquote(match[2], "latin-1" if match[1].lower() == "iso-8859-1" else "utf-8")
     name = _option(disposition, b"filename")
-    return None if name is None else decode_text(name)
+    return None if name is None else name.decode(errors="replace")
 
 
 def refuse_compressed(headers: Headers) -> None:
@@ -57,8 +57,13 @@ def refuse_compressed(headers: Headers) -> None:
 
 
 def text_of(body: bytes, headers: Headers) -> str:
-    charset = _option(headers.get("content-type"), b"charset") or b""
-    return decode_text(body, charset.decode("latin-1"))
+    charset = (_option(headers.get("content-type"), b"charset") or b"").decode("latin-1").lower()
+    if charset != "utf-8" and (charset or not is_json(media_type(headers))):
+        return decode_text(body, charset)
+    try:
+        return unix_lines(body.decode(json.detect_encoding(body)))
+    except UnicodeDecodeError:
+        raise InvalidInput("The body is not UTF-8. Name its charset in Content-Type.") from None
 
 
 def _form_pairs(text: str) -> list[tuple[str, str]]:
@@ -142,8 +147,8 @@ class _PartCollector:
         if len(self.parts) == MAX_FIELDS:
             raise InvalidInput(f"The request has more than {MAX_FIELDS} fields.")
         headers = Headers(raw=self._headers)
-        field = decode_text(_option(headers.get("content-disposition"), b"name") or b"")
-        data = b"".join(self._chunks)
+        name = _option(headers.get("content-disposition"), b"name") or b""
+        field, data = name.decode(errors="replace"), b"".join(self._chunks)
         self.parts.append(Part(field, filename(headers), media_type(headers), data))
         self._headers, self._chunks = [], []
 

@@ -1,16 +1,20 @@
 """Reads what a link leads to: a video, a post, a document or a page."""
 
+import mimetypes
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from email.message import Message
 from itertools import chain
-from urllib.parse import urljoin
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
-from memex.errors import Unreadable
+from memex.errors import HoldsSecrets, Unreadable
 from memex.extract.article import parse_html, read_page
+from memex.extract.files import extract_file
 from memex.links import walls
-from memex.links.documents import read_document
 from memex.model import Extracted
 from memex.net import Net, Reply
 from memex.privacy.links import acts_when_opened
@@ -114,3 +118,28 @@ def _refresh_target(page: HtmlElement, url: str) -> str | None:
             except ValueError:
                 return None
     return None
+
+
+def read_document(reply: Reply, body: Iterable[bytes], secrets: SecretFilter) -> Extracted:
+    try:
+        document = extract_file(b"".join(body), secrets, name=_name_to_read(reply))
+    except HoldsSecrets as kind:
+        raise Unreadable(f"The linked file is a store of secrets ({kind}).") from None
+    document.metadata["fileName"] = _file_name(reply)
+    return document
+
+
+def _file_name(reply: Reply) -> str:
+    offered = Message()
+    offered["content-disposition"] = reply.headers.get("content-disposition", "")
+    name = PurePosixPath(offered.get_filename() or unquote(urlsplit(reply.url).path)).name
+    return name or "download"
+
+
+def _name_to_read(reply: Reply) -> str:
+    name = _file_name(reply)
+    # "export" and "report.php" say less about the format than the declared type does.
+    is_vague = reply.media_type in ("application/octet-stream", "text/plain")
+    if is_vague or mimetypes.guess_type(name)[0] == reply.media_type:
+        return name
+    return name + (mimetypes.guess_extension(reply.media_type) or "")

@@ -11,8 +11,16 @@ from typing import Any
 import re2
 
 from memex.errors import InvalidInput
-from memex.privacy.findings import Finding, apply_findings, marker, merged
-from memex.privacy.scan import Scanner, encoded, matches, options
+from memex.privacy.scan import (
+    Finding,
+    Scanner,
+    apply_findings,
+    encoded,
+    marker,
+    matches,
+    merged,
+    options,
+)
 
 __all__ = ["RULES_VERSION", "Finding", "SecretFilter", "apply_findings", "marker"]
 

@@ -5,11 +5,15 @@ import base64
 from memex import clock
 from memex.ingest.forgetting import Removal
 from memex.ingest.importing.files import ImportReport
+from memex.ingest.importing.shape import ITEM, SIGHTING, schema_of, write, write_item
 from memex.ingest.sync.report import Report
-from memex.model import Item, Json, Sighting, TimeRange
-from memex.search.engine import Hit, Passage
+from memex.model import Hit, Item, Json, Passage, Sighting, TimeRange
 from memex.store.assets import Assets
+from memex.store.progress import STATES
 from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
+
+ITEM_SCHEMA, SIGHTING_SCHEMA = schema_of(ITEM), schema_of(SIGHTING)
+STATE_SCHEMA = {"type": "string", "enum": list(STATES)}
 
 _PICTURE = ("preview", "thumbnail")
 _REPORTED = (
@@ -31,34 +35,19 @@ def time_range(span: TimeRange | None) -> Json | None:
 
 
 def sighting(seen: Sighting) -> Json:
-    return _present(at=clock.to_iso(seen.at), via=seen.via, origin=seen.origin)
+    return write(SIGHTING, seen)
 
 
 def item(found: Item, assets: Assets) -> Json:
-    metadata = found.metadata | _present(
-        title=found.title, createdAt=clock.to_iso(found.created_at), sourceUrl=found.url
-    )
+    shape = write_item(found)
+    metadata = shape["metadata"]
     if found.pictures:
         metadata["blobUri"] = assets.picture(found.key).as_uri()
         metadata["thumbnailUri"] = assets.picture(found.key, thumbnail=True).as_uri()
         if found.type == "download" and found.subtype != "image":
             paths = [str(assets.picture(found.key, n)) for n in range(found.pictures)]
             metadata["localMediaPaths"] = paths
-    return _present(
-        id=found.id,
-        type=found.type,
-        subtype=found.subtype,
-        content=found.content,
-        length=found.length,
-        summary=found.summary,
-        filePath=found.file_path,
-        metadata=metadata,
-        status=found.status,
-        reason=found.reason,
-        seen=list(map(sighting, found.seen)),
-        timesSeen=found.times_seen,
-        forced=found.forced or None,
-    )
+    return shape
 
 
 def exported(found: Item, assets: Assets) -> Json:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from memex.extract.ocr.layout import Box, Line, Transcript, reading_order, row_order, transcript
-from memex.privacy.findings import Finding, apply_findings, merged
+from memex.privacy.scan import Finding, apply_findings, merged
 from memex.privacy.secrets import SecretFilter
 
 _MAX_WRAPPED_LINES = 40

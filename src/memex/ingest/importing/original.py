@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from memex.errors import InvalidInput
-from memex.ingest.identity import CARRIED_OVER
 from memex.ingest.offers import Offer
-from memex.model import Json
+from memex.model import CARRIED_OVER, Json
 from memex.sources.snapshot import Snapshot, as_text
 from memex.store.assets import MAX_PICTURES
 from memex.store.jobs import BACKLOG

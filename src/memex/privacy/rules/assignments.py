@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memex.privacy.findings import Finding
 from memex.privacy.randomness import randomness
 from memex.privacy.rules.generated import is_passphrase
-from memex.privacy.scan import Rule
+from memex.privacy.scan import Finding, Rule
 from memex.privacy.values import UUID, is_code, is_key, is_password_like, is_placeholder
 from memex.privacy.wordlists import is_common
 

@@ -5,9 +5,8 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 
-from memex.privacy.findings import Finding
 from memex.privacy.rules.assignments import CREDENTIAL, PASSWORD, judge, value_at
-from memex.privacy.scan import Reader, Rule, Span
+from memex.privacy.scan import Finding, Reader, Rule, Span
 from memex.privacy.values import is_code, is_key, is_password_like, is_placeholder
 
 _REACH = 400

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from memex.privacy.findings import Finding
-from memex.privacy.scan import Rule
+from memex.privacy.scan import Finding, Rule
 
 _ALNUM = "[A-Za-z0-9]"
 _HEX = "[0-9a-f]"

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from memex.privacy.findings import Finding
 from memex.privacy.randomness import randomness
-from memex.privacy.scan import Rule, Span
+from memex.privacy.scan import Finding, Rule, Span
 from memex.privacy.values import UUID, is_key, is_placeholder
 
 LINK_SECRET = "link secret"
