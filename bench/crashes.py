@@ -25,8 +25,8 @@ from bench.harness import process_tree, scratch
 from memex.ingest import upkeep
 from memex.settings import load_settings
 from memex.store import integrity, meta
-from memex.store.integrity import UntouchedDatabase
 from memex.store.migrations import MIGRATIONS
+from memex.store.opening import UntouchedDatabase
 from memex.vault import Vault
 from tests.support.documents import text_image
 from tests.support.needs import eventually

@@ -20,7 +20,7 @@ from pathlib import Path
 from bench.corpus import Corpus
 from bench.harness import megabytes, percentile, scratch
 from memex.store import integrity
-from memex.store.integrity import UntouchedDatabase
+from memex.store.opening import UntouchedDatabase
 from tests.support.mcp import over_stdio
 from tests.support.program import COMMAND, KEY
 

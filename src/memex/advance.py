@@ -1,6 +1,7 @@
 """How long work tells of its steps, and how it is stopped between two of them."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 # Called with the size of each step that is done.
 Advance = Callable[[int], None]
@@ -12,3 +13,11 @@ class Stopped(Exception):
 
 def unwatched(amount: float) -> None:
     """The `Advance` of work that nobody watches."""
+
+
+# From a step's name and size to a function that takes each advance.
+Progress = Callable[[str, int], AbstractContextManager[Advance]]
+
+
+def _no_progress(step: str, total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(unwatched)

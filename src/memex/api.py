@@ -2,8 +2,7 @@
 
 from memex.errors import Forbidden, InvalidInput, MemexError, NotFound, TooLarge, VaultError
 from memex.ingest.forgetting import Removal
-from memex.model import Item, Sighting, TimeRange
-from memex.search.engine import Hit, Passage
+from memex.model import Hit, Item, Passage, Sighting, TimeRange
 from memex.settings import Settings, load_settings
 from memex.vault import Grant, Vault
 from memex.vault.owner import Owner

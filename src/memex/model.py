@@ -1,12 +1,17 @@
 """The plain types that every layer shares. Instants are milliseconds, as in `memex.clock`."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 ItemType = Literal["clipboard", "screenshot", "download", "note", "history"]
 Subtype = Literal["text", "pdf", "document", "table", "image", "article", "video", "post", "link"]
 Status = Literal["ready", "pending", "partial", "failed"]
 Via = Literal["copied", "visited", "shared", "downloaded", "captured", "edited"]
+# What an item is, whichever source brought it. Each form has one policy, in `ingest/forms.py`.
+Form = Literal["page", "file", "note", "text"]
+# With "none", only its title, address or name is known. "source" is text that came with the item.
+TextFrom = Literal["none", "source", "file", "web"]
 Json = dict[str, Any]
 
 TYPES: tuple[ItemType, ...] = get_args(ItemType)
@@ -79,6 +84,23 @@ class Record:
     created_at: int | None = None
     # The user said that this is no secret, so the filter leaves it alone.
     forced: bool = False
+    # A source may leave these two to `classified`. A stored item always has them.
+    form: Form | None = field(default=None, kw_only=True)
+    text_from: TextFrom | None = field(default=None, kw_only=True)
+
+    @property
+    def sha256(self) -> str | None:
+        """Of a file's bytes. A file that is only known from an import has none."""
+        return self.metadata.get("sha256")
+
+    @property
+    def note_id(self) -> str | None:
+        """Its id in its own app. A note carried over from the TypeScript Memex has none."""
+        return self.metadata.get("noteId")
+
+    @property
+    def has_text(self) -> bool:
+        return (self.text_from or _text_from(self, form_of(self))) != "none"
 
 
 class Picture(NamedTuple):
@@ -119,7 +141,7 @@ class Item(Record):
 
 
 class Filter(NamedTuple):
-    """Which items count. One and the same sighting must satisfy every part."""
+    """The filters that the first release had. Whatever takes a `filters.Where` takes this too."""
 
     # A type or a subtype.
     kind: str | None = None
@@ -130,3 +152,110 @@ class Filter(NamedTuple):
 
 # These two types also name a way of meeting an item of any type.
 VIA_OF_TYPE: dict[str, Via] = {"clipboard": "copied", "history": "visited"}
+
+
+RuleKind = Literal["app", "domain", "path", "pattern"]
+
+
+class Rule(NamedTuple):
+    kind: RuleKind
+    value: str
+
+
+class Passage(NamedTuple):
+    text: str
+    # Where it starts in the item's text, in characters.
+    offset: int
+    page: int | None = None
+    seconds: int | None = None
+    # Where in `text` the words are thickest.
+    focus: int = 0
+
+
+class Hit(NamedTuple):
+    """The item's `content` is its best passage. `words` are the matched forms, in lower case."""
+
+    item: Item
+    score: float
+    passages: list[Passage]
+    words: list[str]
+
+
+class Entry(NamedTuple):
+    item: Item
+    sighting: Sighting
+
+
+@dataclass
+class Session:
+    first: int
+    last: int
+    # How many items were met in each way, including those that have no entry.
+    counts: dict[str, int] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+
+
+class Timeline(NamedTuple):
+    # Oldest first.
+    sessions: list[Session]
+    # How many items the sessions have beyond their entries.
+    omitted: int
+    # The range has more sightings than the limit, and only its end was read.
+    is_cut: bool
+
+
+# What an upload is called, before its extension, if it came without a name.
+NAMELESS = "upload"
+
+
+# Only a first guess, so that a file can be filtered for before it is read, or if it cannot be.
+_SUBTYPES: dict[Subtype, str] = {
+    "pdf": ".pdf",
+    "image": ".png .jpg .jpeg .webp .heic .heif .gif .tif .tiff .bmp",
+    "table": ".csv .tsv .xlsx .xls .ods",
+    "text": ".txt .md .markdown .json .log",
+    "document": ".docx .doc .pptx .odt .odp .rtf .epub",
+}
+
+
+def subtype_by_suffix(name: str) -> Subtype | None:
+    suffix = Path(name).suffix.lower()
+    return next((kind for kind, all_ in _SUBTYPES.items() if suffix in all_.split()), None)
+
+
+def link_text(url: str, words: str | None) -> str:
+    """All that is known of a page before it is read."""
+    return f"{words}\n{url}" if words else url
+
+
+# Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
+CARRIED_OVER = "carriedOver"
+
+
+def form_of(record: Record) -> Form:
+    if record.form:
+        return record.form
+    is_file = record.file_path or record.sha256
+    if record.url and record.type in ("history", "download") and not is_file:
+        return "page"
+    if record.note_id is not None or CARRIED_OVER in record.metadata:
+        return "note"
+    return "file" if is_file else "text"
+
+
+def _text_from(record: Record, form: Form) -> TextFrom:
+    text, url = record.content.strip(), record.url or ""
+    if form != "page":
+        return "none" if not text else "file" if form == "file" else "source"
+    if text in ("", url, link_text(url, record.metadata.get("words") or record.title).strip()):
+        return "none"
+    if record.type != "history":
+        return "web"
+    # Redaction can leave a visit's title and the first line of its text unlike each other.
+    return "none" if text == record.title or text.partition("\n")[2] == url else "source"
+
+
+def classified(record: Record) -> tuple[Form, TextFrom]:
+    """The only place where what an item is gets worked out from its other fields."""
+    form = form_of(record)
+    return form, record.text_from or _text_from(record, form)

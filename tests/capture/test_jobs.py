@@ -23,7 +23,7 @@ from memex.ingest import worker
 from memex.model import Extracted
 
 def read(task):
-    text = task.paths[0].read_text()
+    text = task.paths[0].decode()
     if text == "hang": time.sleep(600)
     if text == "die": os.abort()
     if text == "grow": worker.MEMORY_LIMIT_MB = 1; time.sleep(600)

@@ -2,7 +2,8 @@ import threading
 
 import pytest
 
-from memex.store.integrity import UntouchedDatabase, problems
+from memex.store.integrity import problems
+from memex.store.opening import UntouchedDatabase
 
 FAULTS = {
     "DELETE FROM texts WHERE item = 2": "Items without text: 1",

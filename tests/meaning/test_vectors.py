@@ -9,7 +9,7 @@ import pytest
 from memex import clock
 from memex.model import Filter, TimeRange
 from memex.store import items, vectors
-from memex.store.index.postings import key_of
+from memex.store.index.terms import key_of
 from memex.store.vectors import Embedding
 from memex.vault import meaning
 from tests.support.program import files_holding

@@ -1,5 +1,6 @@
 """Each trouble is named, is never called a success, and passes once its cause has."""
 
+import json
 import os
 import random
 import shutil
@@ -286,9 +287,31 @@ def test_a_changed_value_that_sqlite_cannot_see_is_damage_too(closed):
         vault.search("heron")
 
 
-def test_a_bug_is_not_blamed_on_a_sound_vault(closed):
-    with Vault.open(closed[0]) as vault, pytest.raises(KeyError), vault.database.read():
-        raise KeyError
+@pytest.mark.parametrize(
+    ("bug", "error"),
+    [
+        (lambda sql: {}["key"], KeyError),
+        (lambda sql: sql.execute("SELECT titel FROM items"), apsw.SQLError),
+        (lambda sql: sql.execute("SELECT * FROM itmes"), apsw.SQLError),
+        (lambda sql: json.loads("{"), json.JSONDecodeError),
+        (lambda sql: b"\xff".decode(), UnicodeDecodeError),
+    ],
+)
+def test_a_bug_is_not_blamed_on_a_sound_vault(closed, bug, error):
+    with Vault.open(closed[0]) as vault:
+        with pytest.raises(error), vault.database.read() as sql:
+            bug(sql)
+        with pytest.raises(error), vault.database.write() as tx:
+            bug(tx.sql)
+
+
+@pytest.mark.parametrize("garbled", ["metadata = '{'", "title = CAST(x'ff' AS TEXT)"])
+def test_a_garbled_value_that_doctors_check_finds_is_damage(closed, garbled):
+    settings, path = closed
+    with closing(apsw.Connection(str(path))) as sql:
+        sql.execute(f"UPDATE items SET {garbled}")
+    with Vault.open(settings) as vault, pytest.raises(VaultError, match="damaged"):
+        vault.search("heron")
 
 
 def test_a_garbled_schema_is_damage_too(closed):

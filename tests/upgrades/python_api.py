@@ -124,7 +124,7 @@ def _members(cls):
 
 def _fields(cls):
     if dataclasses.is_dataclass(cls):
-        return [field.name for field in dataclasses.fields(cls)]
+        return [field.name for field in dataclasses.fields(cls) if not field.kw_only]
     return list(getattr(cls, "_fields", ()))
 
 

@@ -111,7 +111,6 @@ def test_what_is_offered_again_is_the_same_item(vault, id_of, tmp_path):
     assert "paraffin" in vault.get(id_of["read link"]).content
 
 
-@pytest.mark.xfail(strict=True, reason="a visit still replaces the text of a visited page")
 def test_a_visit_leaves_a_page_its_text(vault, id_of):
     visit(vault, (sample.PAGE_WITH_TEXT, "Storks", MORNING))
     page = vault.get(id_of["visited page with text"])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import memex
 from tests.upgrades.python_api import breaks, record
 
 HERE = Path(__file__).parent
@@ -114,3 +115,10 @@ def test_a_removed_module_is_named():
     assert breaks(["memex.nowhere\tmodule"]) == [
         "memex.nowhere: is gone (No module named 'memex.nowhere')"
     ]
+
+
+def test_the_api_is_exported_lazily_and_documented():
+    script = "import sys, memex; assert 'apsw' not in sys.modules; from memex import *; Vault, Item"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    reference = (HERE.parents[1] / "docs/reference.md").read_text()
+    assert [name for name in memex.__all__ if f"`{name}`" not in reference] == []

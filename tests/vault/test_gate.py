@@ -3,9 +3,8 @@ import pytest
 from memex.errors import InvalidInput, TooLarge
 from memex.ingest import gate, upkeep
 from memex.ingest.offers import Arrival
-from memex.model import MAX_TEXT_CHARS, Mark, Record, Sighting
+from memex.model import MAX_TEXT_CHARS, Mark, Record, Rule, Sighting
 from memex.store import controls
-from memex.store.controls import Rule
 from tests.support.vaults import TOKEN, admit, copy, everything, found, note, traces, visit
 
 SENTENCE = "The deploy to the staging cluster failed again this morning with {} in the output."

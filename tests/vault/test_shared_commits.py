@@ -1,11 +1,9 @@
 import asyncio
-import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memex.ingest.shared_commits import SharingGate
 from memex.vault import Grant
 from tests.http.helpers import SECRET
 from tests.support.needs import eventually
@@ -13,8 +11,7 @@ from tests.support.needs import eventually
 
 def save_together(vault, monkeypatch, texts):
     """The futures of saves that all arrive during another's commit, and each commit's size."""
-    sharing, sizes, release = copy.copy(vault), [], threading.Event()
-    sharing.gate = SharingGate(vault.gate)
+    sizes, release = [], threading.Event()
     admit = vault.gate.admit
 
     def slow_admit(offers, arrival):
@@ -26,10 +23,10 @@ def save_together(vault, monkeypatch, texts):
 
     monkeypatch.setattr(vault.gate, "admit", slow_admit)
     with ThreadPoolExecutor(len(texts) + 1) as pool:
-        pool.submit(sharing.save_text, "the first")
+        pool.submit(vault.save_text, "the first")
         eventually(lambda: sizes)
-        saves = [pool.submit(sharing.save_text, text) for text in texts]
-        eventually(lambda: len(sharing.gate._waiting) == len(texts))
+        saves = [pool.submit(vault.save_text, text) for text in texts]
+        eventually(lambda: len(vault.gate._saves._waiting) == len(texts))
         release.set()
     return saves, sizes
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from memex import presence
-from memex.cli.output import progress, warn
+from memex.cli.output import announced_progress, progress, warn
 from memex.model import SUBTYPES, TYPES
 from memex.vault import Vault
 
@@ -43,7 +43,7 @@ Restore = Annotated[bool, typer.Option("--restore", help="Also take what was for
 @contextmanager
 def open_vault() -> Iterator[Vault]:
     """With no daemon to do it, this also takes in a vault of the TypeScript Memex."""
-    with Vault.open() as vault:
+    with Vault.open(progress=announced_progress) as vault:
         if vault.owner.has_new_original() and not presence.find_daemon(vault.settings.data_dir):
             with progress("Importing the TypeScript Memex's vault", 1) as advance:
                 lines = list(vault.owner.import_original(advance))

@@ -9,7 +9,7 @@ from memex import clock
 from memex.cli.common import AsJson, open_vault
 from memex.cli.forgetting import agrees_to_forget
 from memex.cli.output import conclude, progress
-from memex.store.controls import RuleKind
+from memex.model import RuleKind
 from memex.vault import shapes
 from memex.vault.owner import Owner
 

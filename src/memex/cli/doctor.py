@@ -29,7 +29,7 @@ def _print(report: Json) -> None:
 
 
 def _salvage(folder: Path | None, as_json: bool) -> None:
-    from memex.store.salvage import salvage
+    from memex.doctor.salvage import salvage
 
     damaged = find_data_dir()
     target = folder.expanduser().absolute() if folder else Path(f"{damaged}-salvaged")

@@ -9,7 +9,6 @@ from memex import clock
 from memex.cli.common import After, AsJson, Before, Kind, When, Yes, open_vault
 from memex.cli.output import conclude, confirm, progress, say
 from memex.errors import MemexError
-from memex.ingest.importing.original import leftovers
 from memex.model import Item
 from memex.text.display import kind_of, label
 from memex.vault import shapes
@@ -64,7 +63,7 @@ def purge(type: Kind = None, yes: Yes = False, as_json: AsJson = False) -> None:
     if not yes:
         raise typer.BadParameter("this cannot be undone, so it needs --yes")
     with open_vault() as vault, progress("Purging") as advance:
-        old_files = leftovers(vault.settings.data_dir)
+        old_files = vault.owner.leftovers()
         reply = shapes.removal(vault.owner.purge(type, advance))
         if deleted := [path.name for path in old_files if not path.exists()]:
             reply["message"] += f" Deleted the TypeScript Memex's {', '.join(deleted)}."

@@ -13,11 +13,11 @@ from memex.cli.output import conclude, print_json, say
 from memex.errors import InvalidInput, MemexError, NotFound
 from memex.model import TYPES, Item, Json
 from memex.settings import load_settings, with_api_key
-from memex.store.access import MAX_ENTRIES
 from memex.text.display import counted, label
 from memex.text.times import parse_instant
 from memex.vault import Grant
 from memex.vault.grants import MAX_DAYS, SCOPES
+from memex.vault.owner import MAX_ACCESSES
 
 
 def listed(values: list[str] | None) -> list[str]:
@@ -175,7 +175,7 @@ def access(
     """Show which client called what, when, and which items it was shown."""
     name = keys.MAIN.client if client and keys.is_main(client) else client
     with open_vault() as vault:
-        entries = vault.owner.accesses(min(limit, MAX_ENTRIES), name)
+        entries = vault.owner.accesses(min(limit, MAX_ACCESSES), name)
         if as_json:
             print_json({"ok": True, "accesses": entries})
             return

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NoReturn
 
 import typer
@@ -91,3 +91,11 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
     ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def announced_progress(
+    description: str, total: int
+) -> AbstractContextManager[Callable[[float], None]]:
+    """For work that the user did not ask for, which a log or a pipe should hear of too."""
+    warn(f"{description} ({total:,} items)...")
+    return progress(description, total)

@@ -2,7 +2,7 @@
 
 from memex import presence
 from memex.cli.common import AsJson, open_vault
-from memex.cli.output import conclude, print_json, say
+from memex.cli.output import announced_progress, conclude, print_json, say
 from memex.settings import find_data_dir, load_settings
 from memex.vault.status_text import status_lines
 
@@ -11,7 +11,7 @@ def run() -> None:
     """Run the daemon in the foreground: capture, the HTTP API, MCP over HTTP and the web page."""
     from memex.daemon.main import run_daemon
 
-    run_daemon(load_settings())
+    run_daemon(load_settings(), progress=announced_progress)
 
 
 def stop(as_json: AsJson = False) -> None:

@@ -58,9 +58,8 @@ def off(
     with open_vault() as vault:
         erased = meaning.turn_off(vault, remove_model=remove_model)
         state = meaning.status(vault)
-        is_owed = vault.database.erasure_owed()
     message = f"Search by meaning is off; removed {counted(erased, 'vector')}."
-    if is_owed:
+    if state["erasurePending"]:
         message += " Their bytes are erased once another program has finished reading the vault."
     if state["modelFolder"]:
         message += f" The model stays in {state['modelFolder']}; `--remove-model` deletes it."

@@ -10,9 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from memex import clock
 from memex.extract.pixels import picture
-from memex.ingest.merge import link_text
 from memex.ingest.offers import Arrival, Offer
-from memex.model import Json, Mark, Picture, Record, Sighting
+from memex.model import Json, Mark, Picture, Record, Sighting, link_text
 from memex.vault import Grant, Vault
 
 _SIZE = (960, 600)

@@ -8,6 +8,7 @@ from memex import clock
 from memex.daemon.supervisor import Supervisor
 from memex.desktop.processes import trim_heap
 from memex.ingest import forgetting, upkeep
+from memex.text.decoding import release_models
 from memex.text.display import counted
 from memex.vault import Vault
 
@@ -41,6 +42,7 @@ class ClockWatch:
 
 def _give_memory_back(vault: Vault) -> None:
     vault.database.release_memory()
+    release_models()
     gc.collect()
     trim_heap()
 
@@ -52,6 +54,7 @@ def keep_house(vault: Vault, supervisor: Supervisor) -> None:
     while not supervisor.stop.is_set():
         change, may_expire = database.change_stamp(), watch.is_trusted()
         if change != seen_change or abs(time.time() - expired_at) > _EXPIRY_SECONDS:
+            database.classify_old_writes()
             if may_expire and (removal := forgetting.expire(database, vault.settings)).items:
                 log.info("expired %s", counted(removal.items, "item"))
             upkeep.run_backfills(vault.gate, supervisor.advance)

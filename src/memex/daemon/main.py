@@ -6,7 +6,7 @@ import signal
 from functools import partial
 
 from memex import __version__, clock, presence
-from memex.advance import Stopped
+from memex.advance import Progress, Stopped, _no_progress
 from memex.daemon import housekeeping
 from memex.daemon.capture import Capture
 from memex.daemon.listening import start_http
@@ -47,7 +47,7 @@ def _serve(vault: Vault, supervisor: Supervisor, signals: int) -> None:
         supervisor.wake()
 
 
-def run_daemon(settings: Settings) -> None:
+def run_daemon(settings: Settings, *, progress: Progress = _no_progress) -> None:
     """Returns once SIGTERM or Ctrl-C has stopped it."""
     os.umask(0o077)
     info = {
@@ -63,7 +63,10 @@ def run_daemon(settings: Settings) -> None:
     signal.set_wakeup_fd(notify, warn_on_full_buffer=False)
     signal.signal(presence.WAKE_SIGNAL, lambda *_: None)
     on_stop_signals(supervisor.stop.set, signal.SIGINT)
-    with presence.claim(settings.data_dir), Vault.open(with_api_key(settings)) as vault:
+    with (
+        presence.claim(settings.data_dir),
+        Vault.open(with_api_key(settings), progress=progress) as vault,
+    ):
         start_logging(settings)
         try:
             _serve(vault, supervisor, signals)

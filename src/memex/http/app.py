@@ -32,7 +32,7 @@ def _run(route: Route, call: Call, arguments: Json) -> Response:
 
 class Application:
     def __init__(self, vault: Vault) -> None:
-        self._vault = vault.sharing_commits()
+        self._vault = vault
         self._hosts = guards.Hosts(vault.settings)
         self._limits = Limits()
         self._mounts = [Mounted(mount, vault) for mount in MOUNTS]
@@ -87,8 +87,6 @@ class Application:
         client = self._vault.as_client(grant, f"{route.method} {route.path}")
         call = Call(client, exchange.headers, query, body)
         arguments = read_arguments(route.parameters, query)
-        if route.quick_handler and (reply := await route.quick_handler(call, **arguments)):
-            return JSONResponse(reply)
         pool = self._writers if route.scope in ("write", "delete") else self._readers
         return await asyncio.get_running_loop().run_in_executor(pool, _run, route, call, arguments)
 

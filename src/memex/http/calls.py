@@ -88,5 +88,5 @@ class Route:
     # The schema of the body for each media type.
     bodies: Mapping[str, Any] | None = None
     max_bytes: Callable[[Headers], int] = lambda headers: MB
-    # Tried first, on the event loop, with the same arguments. None leaves it to `handler`.
+    # No longer called. It stays for programs that build a route.
     quick_handler: Callable[..., Awaitable[Json | None]] | None = None

@@ -8,13 +8,10 @@ from starlette.responses import Response
 from memex.http import bodies
 from memex.http.calls import Call, read_arguments
 from memex.http.parameters import SEARCH_IN_BODY
-from memex.http.shares import Share, read_share
+from memex.http.shares import read_share
 from memex.model import Json
 from memex.vault import shapes
 from memex.vault import status as vault_status
-from memex.vault.results import Saved
-
-_SHORT_BYTES = 8000
 
 
 def search(call: Call, **arguments: Any) -> Json:
@@ -59,25 +56,13 @@ def picture(call: Call, **arguments: Any) -> Response:
     return Response(call.vault.picture(**arguments), media_type="image/png")
 
 
-def _ingested(share: Share, saves: list[Saved]) -> Json:
+def ingest(call: Call, name: str | None, title: str | None) -> Json:
+    share = read_share(call.body, call.headers, name)
+    saves = call.vault.save_share(share.files, share.text, share.title or title)
     reply = shapes.saved_together(saves)
     if share.unread:
         reply["message"] += f" These fields were left out: {', '.join(share.unread)}."
     return reply
-
-
-def ingest(call: Call, name: str | None, title: str | None) -> Json:
-    share = read_share(call.body, call.headers, name)
-    return _ingested(share, call.vault.save_share(share.files, share.text, share.title or title))
-
-
-async def ingest_short_text(call: Call, name: str | None, title: str | None) -> Json | None:
-    """Waking a thread only for it to wait for the commit would cost a fifth of the save."""
-    if len(call.body) > _SHORT_BYTES or (share := read_share(call.body, call.headers, name)).files:
-        return None
-    title = share.title or title
-    saved = await call.vault.try_saving_text(share.text, title=title, type="clipboard")
-    return _ingested(share, [saved]) if saved else None
 
 
 def health(call: Call) -> Json:

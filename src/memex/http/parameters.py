@@ -2,7 +2,7 @@
 
 from memex.http.calls import Parameter
 from memex.model import SUBTYPES, TYPES
-from memex.vault.reading import MAX_LIMIT
+from memex.vault.vault import MAX_LIMIT
 
 _TEXT = {"type": "string"}
 _BOUND = "RFC 3339, or a date, which means that whole day in the user's zone."

@@ -112,7 +112,6 @@ ROUTES = (
             "application/octet-stream": _FILE,
         },
         max_bytes=shares.max_bytes,
-        quick_handler=handlers.ingest_short_text,
     ),
     Route(
         "GET",

@@ -11,7 +11,7 @@ from memex.errors import InvalidInput
 from memex.http import bodies
 from memex.http.calls import Parameter, read_arguments
 from memex.http.exchange import MB, too_large
-from memex.ingest.file_offers import NAMELESS
+from memex.model import NAMELESS
 from memex.text.decoding import decode_text
 from memex.text.display import one_line, storable
 from memex.text.shared_links import split_link

@@ -9,10 +9,9 @@ import apsw
 from memex.advance import Advance
 from memex.meaning.process import ModelProcess
 from memex.presence import try_lock
-from memex.store import items, vectors
+from memex.store import index, items, vectors
 from memex.store.database import Database
-from memex.store.failures import explain
-from memex.store.index import postings
+from memex.store.opening import explain
 
 _LOCK = "embedding.lock"
 # A batch is about two seconds' work, which is all that an interruption loses.
@@ -22,10 +21,10 @@ _TITLE_CHARS = 200
 
 def _text_to_embed(sql: apsw.Connection, passage_id: int) -> str:
     """The passage under its item's title, which often says what it is about."""
-    key = postings.key_of(passage_id)
+    key = index.key_of(passage_id)
     item = items.load(sql, key, chars=0, seen=0)
     assert item is not None
-    place = postings.place_of(sql, passage_id)
+    place = index.place_of(sql, passage_id)
     text = items.read_text(sql, key, place.byte_start, place.byte_length).strip()
     title = (item.title or "")[:_TITLE_CHARS]
     if title and item.url:

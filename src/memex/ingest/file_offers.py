@@ -7,29 +7,14 @@ from pathlib import Path, PureWindowsPath
 
 from memex.errors import HoldsSecrets
 from memex.ingest.offers import Offer
-from memex.model import ItemType, Record, Sighting, Subtype
+from memex.model import NAMELESS, ItemType, Record, Sighting, subtype_by_suffix
 from memex.privacy.files import secret_file_kind
 from memex.privacy.secrets import SecretFilter
 from memex.sources.files import origin_url
 
-# What an upload is called, before its extension, if it came without a name.
-NAMELESS = "upload"
 _HEAD_BYTES = 64 << 10
 # A larger file is known by its size and its two ends, since hashing a disk image takes minutes.
 _HASHED_BYTES = 256 << 20
-# Only a first guess, so that a file can be filtered for before it is read, or if it cannot be.
-_SUBTYPES: dict[Subtype, str] = {
-    "pdf": ".pdf",
-    "image": ".png .jpg .jpeg .webp .heic .heif .gif .tif .tiff .bmp",
-    "table": ".csv .tsv .xlsx .xls .ods",
-    "text": ".txt .md .markdown .json .log",
-    "document": ".docx .doc .pptx .odt .odp .rtf .epub",
-}
-
-
-def subtype_by_suffix(name: str) -> Subtype | None:
-    suffix = Path(name).suffix.lower()
-    return next((kind for kind, all_ in _SUBTYPES.items() if suffix in all_.split()), None)
 
 
 def _pending(item_type: ItemType, name: str, digest: str, size: int, seen: Sighting) -> Record:

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memex import clock
 from memex.advance import Advance, unwatched
-from memex.ingest.identity import id_name, is_page, sighting_name
-from memex.ingest.merge import has_been_read, link_text
+from memex.filters import AnyFilter, Where
+from memex.ingest.forms import policy_of
+from memex.ingest.identity import id_name, sighting_name
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import controls, items, listing, names
@@ -55,17 +55,18 @@ class Removal(NamedTuple):
         return message
 
 
-def sightings_matching(database: Database, where: Filter) -> Selection:
+def sightings_matching(database: Database, where: AnyFilter) -> Selection:
+    kind = Where.of(where).kind
     found: dict[int, list[Sighting]] = {}
     with database.read() as sql:
         for key, sighting in listing.sightings(sql, where):
             # Removing a saved article does not remove the visits to its page.
-            if sighting.via != "visited" or where.kind in (None, "history", "link"):
+            if sighting.via != "visited" or kind in (None, "history", "link"):
                 found.setdefault(key, []).append(sighting)
     return Selection(dict(found))
 
 
-def gap_for(where: Filter) -> Gap:
+def gap_for(where: AnyFilter) -> Gap:
     span, now = where.span or TimeRange(), clock.now()
     last = now if span.before is None else min(span.before, now)
     return Gap("forgotten", where.kind, TimeRange(span.after, last))
@@ -87,67 +88,19 @@ def bury(tx: Write, database: Database, item: Item) -> None:
     names.bury_names_of(tx.sql, item.key, bury_ids(tx, database, item))
 
 
-def _own_title(page: Item) -> str | None:
-    """Until a link is read, the words that came with it stand in for its title."""
-    return None if (page.title or "") in page.metadata.get("words", "") else page.title
-
-
-def _keep_as_visit(tx: Write, page: Item) -> None:
-    """A page that was only visited is never kept in full."""
-    title = _own_title(page)
-    visited = replace(
-        page,
-        type="history",
-        subtype="link",
-        title=title,
-        content=link_text(page.url or "", title),
-        summary=None,
-        marks=[],
-        metadata={name: page.metadata[name] for name in ("aliases",) if name in page.metadata},
-        status="ready",
-        reason=None,
-    )
-    items.update(tx, visited)
-    items.set_pictures(tx, page.key, ())
-    items.end_job(tx, page.key)
-
-
-def _drop_words(tx: Write, page: Item) -> None:
-    if not has_been_read(page):
-        page.title = _own_title(page)
-        page.content = link_text(page.url or "", page.title)
-    del page.metadata["words"]
-    items.update(tx, page)
-
-
-def _drop_title(tx: Write, file: Item) -> None:
-    """It was given with the share."""
-    file.title = PurePath(file.file_path).name if file.file_path else None
-    del file.metadata["fileName"]
-    items.update(tx, file)
-
-
-def _is_shared(seen: Iterable[Sighting]) -> bool:
-    return any(sighting.via == "shared" for sighting in seen)
-
-
-def _trim(tx: Write, database: Database, item: Item, seen: Sequence[Sighting]) -> None:
-    items.remove_sightings(tx, item, seen)
-    digests = [database.digest(sighting_name(item.key, s.at, s.via)) for s in seen]
+def _trim(tx: Write, database: Database, item: Item, lost: Sequence[Sighting]) -> None:
+    items.remove_sightings(tx, item, lost)
+    digests = [database.digest(sighting_name(item.key, s.at, s.via)) for s in lost]
     names.bury(tx.sql, digests, clock.now())
-    left = [sighting for sighting in item.seen if sighting not in seen]
-    if any(sighting.at == item.created_at for sighting in seen):
-        item.created_at = left[-1].at
+    item = items.load(tx.sql, item.key) or item
+    if any(sighting.at == item.created_at for sighting in lost):
+        item.created_at = item.seen[-1].at
         items.update_state(tx, item)
-    is_unshared = _is_shared(seen) and not _is_shared(left)
-    if is_unshared and item.metadata.keys() >= {"sha256", "fileName"}:
-        _drop_title(tx, items.load(tx.sql, item.key, seen=0) or item)
-    if item.type != "download" or not is_page(item):
-        return
-    if all(sighting.via == "visited" for sighting in left):
-        _keep_as_visit(tx, item)
-    elif "words" in item.metadata and is_unshared:
-        _drop_words(tx, items.load(tx.sql, item.key, seen=0) or item)
+    if (left := policy_of(item).without(item, lost)) != item:
+        items.update(tx, left)
+        if left.type != item.type:  # A saved link that is now only a visit.
+            items.set_pictures(tx, item.key, ())
+            items.end_job(tx, item.key)
 
 
 def remove(database: Database, doomed: Selection, advance: Advance = unwatched) -> Removal:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memex import presence
 from memex.errors import HoldsSecrets
-from memex.ingest.identity import identify, is_page
+from memex.ingest.forms import identify
+from memex.ingest.group_commit import GroupCommit
 from memex.ingest.intake import Cleared, Intake
-from memex.ingest.merge import has_been_read, link_text
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.scrub import Scrubber
-from memex.model import Item, Record
+from memex.model import Item, Record, classified, link_text
 from memex.privacy.secrets import SecretFilter
 from memex.settings import Settings
 from memex.store import controls, items, meta, names
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 _filter_for = lru_cache(maxsize=1)(SecretFilter)
 # For copying a record several times faster than `replace` does.
-_fields_of = attrgetter(*(field.name for field in fields(Record)))
+_fields_of = attrgetter(*(field.name for field in fields(Record) if not field.kw_only))
 
 
 def _as_link(record: Record, arrival: Arrival) -> Record:
@@ -50,6 +50,8 @@ def _as_link(record: Record, arrival: Arrival) -> Record:
         title=record.title or link.words,
         content=link_text(link.url, words),
         metadata=record.metadata | ({"words": words} if words else {}),
+        form="page",
+        text_from="none",
     )
 
 
@@ -72,6 +74,7 @@ class Gate:
     def __init__(self, database: Database, settings: Settings) -> None:
         self.database = database
         self.settings = settings
+        self._saves = GroupCommit(lambda offers: self.admit(offers, Arrival.ASKED))
 
     def patterns(self) -> tuple[str, ...]:
         with self.database.read() as sql:
@@ -94,8 +97,12 @@ class Gate:
         """
         return self.store(self.check(offers, arrival), restore=restore, also=also)
 
+    def save(self, offer: Offer) -> Outcome:
+        """Admit what the user asked to save, in one commit with whatever else is being saved."""
+        return self._saves.save(offer)
+
     def queue(self, offer: Offer) -> "Future[Outcome] | None":
-        """Admit a save without waiting for it; None if it has to go by `admit`."""
+        """None: a save goes by `save`. It stays for programs that ask."""
         return None
 
     def check(self, offers: Sequence[Offer], arrival: Arrival) -> Checked:
@@ -147,17 +154,18 @@ class Gate:
         return [self._check(offer, arrival, secrets) for offer in offers]
 
     def _check(self, offer: Offer, arrival: Arrival, secrets: SecretFilter) -> Cleared | Outcome:
-        record = Record(*_fields_of(offer.record))
+        record = Record(*_fields_of(offer.record), text_from=offer.record.text_from)
         if _is_clip_or_share(record, arrival):
             record.content = storable(record.content)
             if not record.forced and (kind := secrets.refusal(record.content)):
                 return Outcome("secret", cause=kind)
             record = _as_link(record, arrival)
+        record.form, record.text_from = classified(record)
         given_id = record.id
         scrubber = Scrubber(secrets, record)
         scrubber.run()
         job = offer.job
-        if record.type == "download" and is_page(record) and not has_been_read(record):
+        if record.type == "download" and record.form == "page" and not record.has_text:
             if reason := self._why_not_fetch(record, arrival, scrubber.url_had_secret):
                 if record.status in ("ready", "pending"):
                     record.status, record.reason = "partial", reason

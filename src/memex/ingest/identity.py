@@ -1,16 +1,11 @@
-"""What makes two records the same item.
+"""The names by which two records are known for the same item.
 
 Names are worked out from a record's own fields, so they also hold for an export from elsewhere.
 """
 
 import os
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
-from memex.model import Record
-from memex.text.urls import url_identity
-
-# Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
-CARRIED_OVER = "carriedOver"
 _LETTER_OF_BYTE = (b"abcdefghjkmnpqrstuvwxyz23456789" * 9)[:256]
 
 
@@ -52,48 +47,6 @@ def title_name(title: str) -> str:
 
 def sighting_name(key: int, at: int, via: str) -> str:
     return f"seen:{key}:{at}:{via}"
-
-
-def is_page(record: Record) -> bool:
-    """A visited page or a saved link, as opposed to a file that came from an address."""
-    return bool(
-        record.url
-        and record.type in ("history", "download")
-        and not record.file_path
-        and "sha256" not in record.metadata
-    )
-
-
-def _is_telling(text: str | None) -> TypeGuard[str]:
-    """Different titles or paths can look alike once their secrets are redacted."""
-    return bool(text and "[REDACTED: " not in text)
-
-
-def identify(record: Record) -> Identity:
-    metadata = record.metadata
-    if record.url and is_page(record):
-        return Identity(f"url:{url_identity(record.url)}")
-    if "noteId" in metadata:
-        title = None if record.file_path else record.title
-        place = title_name(title) if _is_telling(title) else None
-        return Identity(note_name(metadata["noteId"]), place)
-    if CARRIED_OVER in metadata and _is_telling(record.title):
-        return Identity(title_name(record.title))
-    place = path_name(record.file_path) if _is_telling(record.file_path) else None
-    if "sha256" in metadata:
-        return Identity(file_name(metadata["sha256"]), place)
-    if (
-        not record.file_path
-        and record.content.strip()
-        and (
-            record.type == "clipboard" or any(sighting.via == "shared" for sighting in record.seen)
-        )
-    ):
-        return Identity(text_name(record.content))
-    if record.id is None:
-        fields = (record.type, record.title, record.url, record.file_path, record.content)
-        return Identity("record:" + "\0".join(field or "" for field in fields), place)
-    return Identity(None, place)
 
 
 def new_id() -> str:

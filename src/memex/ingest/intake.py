@@ -5,18 +5,30 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memex import clock
+from memex.filters import Where
 from memex.ingest.exclusions import excluding_rule
-from memex.ingest.identity import Identity, id_name, identify, new_id, sighting_name
-from memex.ingest.merge import has_been_read, merge
+from memex.ingest.forms import identify, merge
+from memex.ingest.identity import Identity, id_name, new_id, sighting_name
 from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
-from memex.model import VIA_OF_TYPE, Item, Json, Record, Sighting, TimeRange
+from memex.model import Filter, Item, Json, Record, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import controls, items, jobs, names
 from memex.store.controls import Gap
 from memex.store.database import Write
 from memex.store.jobs import JobKind
 
-_INDEXED = ("type", "subtype", "content", "title", "summary", "url", "file_path", "marks")
+_INDEXED = (
+    "type",
+    "subtype",
+    "content",
+    "title",
+    "summary",
+    "url",
+    "file_path",
+    "marks",
+    "form",
+    "text_from",
+)
 _MAX_ALIASES = 1000
 
 
@@ -105,12 +117,9 @@ class Intake:
         )
 
     def _blank_at(self, record: Record, sighting: Sighting, at: int) -> Gap | None:
-        for blank in self._blanks:
-            if blank.span.holds(at) and (
-                blank.cause == "paused"
-                or blank.kind in (None, record.type, record.subtype)
-                or VIA_OF_TYPE.get(blank.kind or "") == sighting.via
-            ):
+        for blank in (blank for blank in self._blanks if blank.span.holds(at)):
+            where = Filter(None if blank.cause == "paused" else blank.kind, blank.span)
+            if Where.of(where).holds(record, sighting._replace(at=at)):
                 return blank
         return None
 
@@ -134,11 +143,11 @@ class Intake:
                 forgotten_at = max(by_id.forgotten_at, forgotten_at or by_id.forgotten_at)
         if key is None and identity.place and self._arrival is not Arrival.IMPORTED:
             placed = names.look_up(sql, self._digest(identity.place))
-            if "noteId" not in record.metadata:
+            if record.note_id is None:
                 return placed.item, forgotten_at or (None if placed.item else placed.forgotten_at)
             # By title, a note only finds a copy that was carried over, never another live note.
             twin = placed.item and items.load(sql, placed.item, chars=0, seen=0)
-            if twin and "noteId" not in twin.metadata:
+            if twin and twin.note_id is None:
                 return twin.key, forgotten_at
             if not twin and (record.created_at or 0) <= (placed.forgotten_at or -1):
                 return None, placed.forgotten_at
@@ -193,7 +202,7 @@ class Intake:
         offered = [record.id, *record.metadata.get("aliases", ())]
         if others := [other for other in offered if other and other not in (item.id, *aliases)]:
             item.metadata = item.metadata | {"aliases": [*aliases, *others][-_MAX_ALIASES:]}
-        if merged.read_again and cleared.job == "link" and not has_been_read(item):
+        if merged.read_again and cleared.job == "link" and not item.has_text:
             item.status, item.reason = "pending", None
 
         sighted = items.add_sightings(tx, item, merged.seen)

@@ -15,11 +15,9 @@ from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.file_offers import is_nameless
 from memex.ingest.gate import Gate
-from memex.ingest.merge import has_been_read
 from memex.ingest.worker import Task, Worker
 from memex.model import Extracted, Item
 from memex.store import controls, items, jobs, meta
-from memex.store.assets import MAX_PICTURES
 from memex.store.jobs import FRESH, Job, JobKind
 from memex.text.display import storable
 
@@ -59,7 +57,7 @@ def _is_held(job: Job) -> bool:
 
 def _with_text(item: Item, read: Extracted) -> Item:
     # A file goes by its name; the title inside it is still searched, through the summary.
-    is_file = "sha256" in item.metadata
+    is_file = item.form == "file"
     summary = [read.title if is_file else None, read.summary]
     if is_file and read.title and is_nameless(item):
         named = item.metadata | {"fileName": item.title}
@@ -68,6 +66,11 @@ def _with_text(item: Item, read: Extracted) -> Item:
     return replace(
         item,
         content=read.text or ("" if is_file else item.content),
+        text_from=("file" if is_file else "web")
+        if read.text
+        else "none"
+        if is_file
+        else item.text_from,
         subtype=read.subtype,
         title=item.title if is_file else read.title or item.title or own_name,
         summary="\n".join(filter(None, summary)) or None,
@@ -145,8 +148,7 @@ class Runner:
                     raise Unreadable("not fetched: it has been excluded since it was saved")
             allowed = self._gate.settings.fetch_allow_hosts
             return task._replace(url=item.url or "", allow_hosts=allowed)
-        spooled = [self._database.assets.spooled(item.key, n) for n in range(MAX_PICTURES)]
-        paths = tuple(filter(Path.exists, spooled)) or (self._locate(item),)
+        paths = (*self._database.assets.read_spooled(item.key),) or (self._locate(item),)
         name = item.metadata.get("fileName") or item.title
         return task._replace(paths=paths, name=None if job.kind == "pictures" else name)
 
@@ -211,13 +213,15 @@ class Runner:
                 jobs.postpone(tx.sql, job, clock.now() + wait)
             else:
                 items.end_job(tx, item.key)
-            if job.kind == "pictures" or (job.kind == "link" and has_been_read(item)):
+            if job.kind == "pictures" or (job.kind == "link" and item.has_text):
                 return  # The text that it has is good, and stays.
             item.status = "pending" if retry else "partial" if job.kind == "scans" else "failed"
             item.reason = reason
             if item.status == "failed" and job.kind == "file" and item.content:
                 # The file has been edited, so what it said before is no longer the user's.
-                items.update(tx, replace(item, content="", marks=[], summary=None))
+                items.update(
+                    tx, replace(item, content="", marks=[], summary=None, text_from="none")
+                )
                 items.set_pictures(tx, item.key, ())
             else:
                 items.update_state(tx, item)

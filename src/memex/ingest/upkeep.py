@@ -13,8 +13,9 @@ import apsw
 
 from memex.advance import Advance
 from memex.ingest.forgetting import bury
+from memex.ingest.forms import identify
 from memex.ingest.gate import Gate
-from memex.ingest.identity import id_name, identify, new_id
+from memex.ingest.identity import id_name, new_id
 from memex.ingest.scrub import Scrubber
 from memex.model import Item
 from memex.privacy.secrets import RULES_VERSION, SecretFilter

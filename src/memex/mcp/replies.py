@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from memex import clock
-from memex.model import Item, TimeRange
-from memex.search.engine import Hit, Passage
-from memex.search.timeline import Session
+from memex.model import Hit, Item, Passage, Session, TimeRange
 from memex.text.display import describe_range, harmless, kind_of, label, one_line, place, window
 from memex.text.passages import mark_at
 from memex.text.urls import moment_url

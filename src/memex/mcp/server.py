@@ -13,9 +13,8 @@ from pydantic import BeforeValidator, Field
 
 from memex import __version__
 from memex.errors import MemexError, NotFound, VaultError
-from memex.ingest.sync.sources import Syncable
 from memex.mcp import replies
-from memex.model import SUBTYPES, TYPES
+from memex.model import SUBTYPES, TYPES, ItemType
 from memex.vault import Grant, Vault, shapes
 from memex.vault.status_text import status_lines
 
@@ -201,7 +200,7 @@ class Tools:
         with self.vault(call, "delete_asset") as vault:
             return vault.forget([id]).describe()
 
-    def _sync(self, call: Call, tool: str, source: Syncable, more: int = 0) -> str:
+    def _sync(self, call: Call, tool: str, source: ItemType, more: int = 0) -> str:
         with self.vault(call, tool) as vault:
             result = shapes.synced(vault.sync(source, more=more, seconds=_WAIT_SECONDS))
         if not result["ok"]:

@@ -8,12 +8,11 @@ import apsw
 import numpy as np
 from numpy.typing import NDArray
 
+from memex.filters import AnyFilter, matching
 from memex.meaning.files import DIMENSIONS
 from memex.meaning.weights import Floats
-from memex.model import Filter
-from memex.store import listing, vectors
-from memex.store.index import postings
-from memex.store.index.terms import ID_MASK, NUMBER_BITS
+from memex.store import index, vectors
+from memex.store.index import key_of
 
 # So many rows, as floats, fit the processor's cache.
 _BLOCK_ROWS = 256
@@ -83,22 +82,21 @@ class Matrix:
     def rows_of(self, passages: list[int] | NDArray[np.int64]) -> Rows:
         return np.flatnonzero(np.isin(self.rows["passage"], passages))
 
-    def _passing(self, sql: apsw.Connection, rows: Rows, where: Filter) -> list[tuple[int, int]]:
+    def _passing(self, sql: apsw.Connection, rows: Rows, where: AnyFilter) -> list[tuple[int, int]]:
         """Each with its item's key."""
-        keys = (self.rows["passage"][rows] >> NUMBER_BITS).tolist()
-        passed = listing.matching(sql, list(set(keys)), where)
+        keys = list(map(key_of, self.rows["passage"][rows].tolist()))
+        passed = matching(sql, list(set(keys)), where)
         return [(row, key) for row, key in zip(rows.tolist(), keys, strict=True) if key in passed]
 
-    def nearest(self, sql: apsw.Connection, scores: Floats, where: Filter, items: int) -> list[int]:
+    def nearest(
+        self, sql: apsw.Connection, scores: Floats, where: AnyFilter, items: int
+    ) -> list[int]:
         """The best rows of the best items that pass the filter."""
         step = 8 * items
         portions = _best_first(scores, np.arange(len(scores)), step)
-        if facets := postings.facet_expression(sql, where):
-            # A filter that few pass is quicker to read from the index, and one that many do is not.
-            most = len(scores) // 8 + step
-            if len(passages := postings.rowids(sql, facets, most)) < most:
-                rows = self.rows_of(np.array(passages, np.int64) & ID_MASK)
-                portions = _best_first(scores, rows, step)
+        # A filter that few pass is quicker to read from the index, and one that many do is not.
+        if (passages := index.few_passages(sql, where, len(scores) // 8 + step)) is not None:
+            portions = _best_first(scores, self.rows_of(passages), step)
         chosen: list[int] = []
         taken: Counter[int] = Counter()
         for portion in portions:

@@ -6,9 +6,9 @@ from subprocess import CalledProcessError
 from typing import NamedTuple, cast
 
 from memex.desktop.processes import ChildProcess
+from memex.filters import AnyFilter
 from memex.meaning import files
 from memex.meaning.files import ModelError
-from memex.model import Filter
 from memex.store.vectors import Embedding
 
 
@@ -20,7 +20,7 @@ class Find(NamedTuple):
     """Asks for the nearest passages of so many `items` that pass the filter, and for `also`."""
 
     text: str
-    where: Filter
+    where: AnyFilter
     items: int
     also: list[int]
 

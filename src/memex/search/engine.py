@@ -3,19 +3,16 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import apsw
 
-from memex.model import Filter, Item, TimeRange
+from memex.filters import AnyFilter, Where, matching
+from memex.model import Hit, Passage, TimeRange
 from memex.search.hybrid import Finder, Hybrid
 from memex.search.query import read_query
 from memex.search.ranking import Match, Ranker, passage_text
-from memex.store import items, listing
-from memex.store.index import postings
-from memex.store.index.candidates import Effort
-from memex.store.index.postings import key_of
-from memex.store.index.terms import id_range
+from memex.store import index, items
+from memex.store.index import Effort, id_range
 from memex.text.passages import mark_at
 
 SIGHTINGS_IN_A_LIST = 5
@@ -24,25 +21,6 @@ _PASSAGES_SHOWN = 3
 _WHOLE_TEXT = 100.0
 _DEPTHS = (10, 100, 1000, 10_000)
 _DEFAULT_EFFORT = Effort()
-
-
-class Passage(NamedTuple):
-    text: str
-    # Where it starts in the item's text, in characters.
-    offset: int
-    page: int | None = None
-    seconds: int | None = None
-    # Where in `text` the words are thickest.
-    focus: int = 0
-
-
-class Hit(NamedTuple):
-    """The item's `content` is its best passage. `words` are the matched forms, in lower case."""
-
-    item: Item
-    score: float
-    passages: list[Passage]
-    words: list[str]
 
 
 @dataclass
@@ -98,14 +76,14 @@ def _with_whole_text(matches: list[Match], key: int) -> list[Match]:
 def search(
     sql: apsw.Connection,
     text: str,
-    where: Filter,
+    where: AnyFilter,
     limit: int,
     offset: int = 0,
     *,
     same_text: int | None = None,
     effort: Effort = _DEFAULT_EFFORT,
     by_meaning: Finder | None = None,
-    reach: Filter | None = None,
+    reach: Where | None = None,
 ) -> Found:
     """`same_text` is the item whose whole text is the query, if there is one.
 
@@ -119,7 +97,7 @@ def search(
         if by_meaning:
             hybrid = Hybrid(sql, by_meaning, query, ranker.concepts)
             matches = hybrid.in_vault(matches, where, wanted)
-        if same_text and listing.matching(sql, [same_text], where):
+        if same_text and matching(sql, [same_text], where):
             matches = _with_whole_text(matches, same_text)
         matches = ranker.ordered(matches, wanted)
         if query.is_only_hints:
@@ -172,10 +150,10 @@ def search_within(
     most: int,
     by_meaning: Finder | None = None,
     *,
-    reach: Filter | None = None,
+    reach: Where | None = None,
 ) -> list[Passage]:
     """The passages of one item that match, the best first."""
-    query, passage_ids = read_query(text), postings.passages_of(sql, key)
+    query, passage_ids = read_query(text), index.passages_of(sql, key)
     ranker = Ranker(sql, query, _DEFAULT_EFFORT, reach=reach)
     matches = ranker.score(passage_ids)
     ranker.mark_exact(matches)
@@ -189,8 +167,5 @@ def having_every_word(sql: apsw.Connection, text: str) -> Sequence[int]:
     query = read_query(text)
     query.words = [word._replace(leads=True) for word in query.words]
     ranker = Ranker(sql, query, _DEFAULT_EFFORT, strict=True)
-    if not ranker.terms or len(ranker.terms) < len(query.words):
-        return []
-    rows = [postings.rowids(sql, term.expression) for term in ranker.terms]
-    keys = set.intersection(*({key_of(row) for row in some} for some in rows))
+    keys = ranker.searcher.items_with_every_word()
     return sorted(key for key in keys if ranker.has_every_phrase(key))

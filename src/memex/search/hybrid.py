@@ -6,14 +6,12 @@ from collections.abc import Callable, Sequence
 
 import apsw
 
+from memex.filters import AnyFilter
 from memex.meaning.process import Find, Near
 from memex.model import Filter
-from memex.search.query import Query
 from memex.search.ranking import Match
 from memex.store import vectors
-from memex.store.index.concepts import Concept
-from memex.store.index.postings import key_of
-from memex.store.index.scoring import PassageScore
+from memex.store.index import Concept, PassageScore, Query, key_of
 
 # Gives nothing while the model is failing.
 Finder = Callable[[Find], list[Near]]
@@ -55,14 +53,14 @@ class Hybrid:
         self._leading = {index for index, concept in enumerate(typed) if concept.word.leads}
         self._typed = {concepts[index].exact for index in self._leading}
 
-    def in_vault(self, matches: list[Match], where: Filter, wanted: int) -> list[Match]:
+    def in_vault(self, matches: list[Match], where: AnyFilter, wanted: int) -> list[Match]:
         also = [p.id for match in matches for p in match.passages[:_PASSAGES_PER_ITEM]]
         return self._blend(matches, self._nearest(where, wanted + _SPARE_ITEMS, also))
 
     def among(self, matches: list[Match], passage_ids: list[int]) -> list[Match]:
         return self._blend(matches, self._nearest(Filter(), 0, passage_ids))
 
-    def _nearest(self, where: Filter, items: int, also: list[int]) -> list[Near]:
+    def _nearest(self, where: AnyFilter, items: int, also: list[int]) -> list[Near]:
         if not _has_a_meaning(self._query):
             return []
         question = self._query.text.strip()[:_QUESTION_CHARS].encode(errors="replace").decode()

@@ -3,11 +3,9 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from memex.errors import TooLarge
-from memex.model import TimeRange
+from memex.store.index import Phrase, Query, QueryWord
 from memex.text.languages import guess_languages, is_stop_word
 from memex.text.times import find_time_phrase
 from memex.text.words import Token, fold, lower, normalize, split_words, tokenize
@@ -65,39 +63,6 @@ _IN_PIECES = re.compile(r"\b(?:[^\W\d_]{1,20}-[^\W\d_]{2,20}|\d{1,5}(?:[ -]\d{1,
 _UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
 _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
-
-
-class QueryWord(NamedTuple):
-    text: str
-    weight: float = 1.0
-    # Only a leading word can make a match; the others raise matches that exist anyway.
-    leads: bool = True
-    # The parts of a name such as `UserById`.
-    parts: tuple[str, ...] = ()
-    # Pairs and single characters of unspaced scripts are taken as they are.
-    is_literal: bool = False
-
-
-class Phrase(NamedTuple):
-    text: str
-    words: list[str]
-
-
-@dataclass
-class Query:
-    text: str
-    words: list[QueryWord] = field(default_factory=list)
-    # Quoted text and technical strings: an item that has one exactly ranks first.
-    phrases: list[Phrase] = field(default_factory=list)
-    # Every word in order, stop words too.
-    sequence: list[str] = field(default_factory=list)
-    languages: list[str] = field(default_factory=list)
-    kinds: set[str] = field(default_factory=set)
-    span: TimeRange | None = None
-    # It has only hints, as in "what did I copy yesterday?".
-    is_only_hints: bool = False
-    # What was typed in pieces, as one word: "wi-fi" as "wifi", "912 345 678" as "912345678".
-    joined: list[str] = field(default_factory=list)
 
 
 def _stop_characters(characters: list[str]) -> list[bool]:

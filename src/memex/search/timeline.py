@@ -1,13 +1,12 @@
 """What the user did in a stretch of time, as sessions of items."""
 
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 import apsw
 
 from memex import clock
-from memex.model import VIAS, Filter, Item, Sighting
+from memex.filters import AnyFilter
+from memex.model import VIAS, Entry, Session, Sighting, Timeline
 from memex.store import items, listing
 
 # A longer break than this starts a new session.
@@ -16,29 +15,6 @@ MAX_SIGHTINGS = 20_000
 _PREVIEW_CHARS = 300
 # What was saved on purpose says most of a time, and a visit least.
 _INCIDENTAL = dict.fromkeys(VIAS, 1) | {"shared": 0, "visited": 2}
-
-
-class Entry(NamedTuple):
-    item: Item
-    sighting: Sighting
-
-
-@dataclass
-class Session:
-    first: int
-    last: int
-    # How many items were met in each way, including those that have no entry.
-    counts: dict[str, int] = field(default_factory=dict)
-    entries: list[Entry] = field(default_factory=list)
-
-
-class Timeline(NamedTuple):
-    # Oldest first.
-    sessions: list[Session]
-    # How many items the sessions have beyond their entries.
-    omitted: int
-    # The range has more sightings than the limit, and only its end was read.
-    is_cut: bool
 
 
 def _sessions(seen: list[tuple[int, Sighting]]) -> list[dict[int, Sighting]]:
@@ -63,7 +39,9 @@ def _telling(session: dict[int, Sighting], around: int | None) -> list[int]:
     return sorted((keys[index] for index in spread), key=lambda key: _INCIDENTAL[session[key].via])
 
 
-def timeline(sql: apsw.Connection, where: Filter, most: int, around: int | None = None) -> Timeline:
+def timeline(
+    sql: apsw.Connection, where: AnyFilter, most: int, around: int | None = None
+) -> Timeline:
     seen = list(islice(listing.sightings(sql, where), MAX_SIGHTINGS))[::-1]
     found = _sessions(seen)
     # Every session gets its first entry before any gets a second.

@@ -6,6 +6,7 @@ start removes, but never an item without its file.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import apsw
@@ -45,6 +46,22 @@ class Assets:
 
     def spooled(self, key: int, number: int = 0) -> Path:
         return self.spool_dir / f"{key}-{number}"
+
+    def read_picture(self, key: int, number: int, *, thumbnail: bool = False) -> bytes | None:
+        with suppress(OSError):
+            return self.picture(key, number, thumbnail=thumbnail).read_bytes()
+        return None
+
+    def read_pictures(self, key: int) -> list[Picture]:
+        pairs = (
+            (self.read_picture(key, number), self.read_picture(key, number, thumbnail=True))
+            for number in range(MAX_PICTURES)
+        )
+        return [Picture(preview, small) for preview, small in pairs if preview and small]
+
+    def read_spooled(self, key: int) -> list[bytes]:
+        paths = (self.spooled(key, number) for number in range(MAX_PICTURES))
+        return [path.read_bytes() for path in paths if path.exists()]
 
     def put_pictures(self, key: int, pictures: Sequence[Picture]) -> None:
         for number, picture in enumerate(pictures[:MAX_PICTURES]):

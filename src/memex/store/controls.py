@@ -4,15 +4,9 @@ from typing import Literal, NamedTuple
 
 import apsw
 
-from memex.model import TimeRange
+from memex.model import Rule, TimeRange
 
-RuleKind = Literal["app", "domain", "path", "pattern"]
 Cause = Literal["paused", "forgotten", "missed"]
-
-
-class Rule(NamedTuple):
-    kind: RuleKind
-    value: str
 
 
 class Gap(NamedTuple):

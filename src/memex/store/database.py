@@ -12,15 +12,21 @@ from pathlib import Path
 
 import apsw
 
+from memex.advance import Progress, _no_progress, unwatched
 from memex.errors import VaultError
 from memex.store import meta, opening
 from memex.store.assets import Assets, has_released
-from memex.store.failures import STORAGE_ERRORS, comes_from_damage, explain
-from memex.store.index import IndexWriter
-from memex.store.index.vocabulary import Encoder
-from memex.store.integrity import UntouchedDatabase, rows_disagree
-from memex.store.migrations import MIGRATIONS, migrate, schema_version
-from memex.store.opening import FILE_NAME, BusyHandler
+from memex.store.index import Encoder, IndexWriter
+from memex.store.integrity import UNEXPLAINED, is_damaged
+from memex.store.migrations import (
+    MIGRATIONS,
+    classify,
+    has_unclassified,
+    migrate,
+    require_current,
+    schema_version,
+)
+from memex.store.opening import FILE_NAME, STORAGE_ERRORS, BusyHandler, UntouchedDatabase, explain
 
 LOCK_WAIT_SECONDS = 15.0
 # Waiting for readers holds up every writer, so it is brief and tried again later.
@@ -33,11 +39,6 @@ _KEPT_PAGES, _UNWRITTEN_PAGES = 1000, 6000
 # A burst of saves changes the same pages, and each checkpoint writes a page only once.
 _CHECKPOINT_PAGES = 3500
 _SPARE_READERS = 4
-# How a garbled row fails in the code that reads it.
-_LIKE_A_BUG = (
-    *(apsw.SQLError, TypeError, LookupError, ValueError),
-    *(AttributeError, AssertionError, ArithmeticError),
-)
 _ERASURE_OWED = "erasure_owed"
 
 
@@ -57,7 +58,7 @@ class Write:
 class Database:
     """Safe to share between threads; any number of processes may have the same file open."""
 
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, data_dir: Path, *, progress: Progress = _no_progress) -> None:
         self.path = data_dir / FILE_NAME
         self.assets = Assets(data_dir)
         self._wal = f"{self.path}-wal"
@@ -73,13 +74,11 @@ class Database:
             self._file = self.path.stat()
             self._writer = self._connect()
             try:
-                self._prepare()
-            except BaseException as error:
+                self._prepare(progress)
+            except BaseException:
                 # Closing would otherwise fold the WAL into a file that is damaged or not ours.
                 self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
                 self._writer.close()
-                if isinstance(error, apsw.SQLError | TypeError):  # A garbled header, schema or key.
-                    raise apsw.CorruptError from error
                 raise
         if self.erasure_owed():
             self.finish_erasure()
@@ -87,7 +86,7 @@ class Database:
     def _connect(self) -> apsw.Connection:
         return opening.connect(self.path, LOCK_WAIT_SECONDS)
 
-    def _prepare(self) -> None:
+    def _prepare(self, progress: Progress) -> None:
         sql = self._writer
         outdated = schema_version(sql) < len(MIGRATIONS)
         opening.enter_wal_mode(sql, LOCK_WAIT_SECONDS)
@@ -99,8 +98,17 @@ class Database:
         ).fetchall()
         if outdated:
             with self.write() as tx:
-                migrate(tx.sql)
+                migrate(tx.sql, progress)
+        self.classify_old_writes()
         self._hasher = blake2b(key=meta.get(sql, "hash_key"), digest_size=12)
+
+    def classify_old_writes(self) -> None:
+        """An older Memex that is still open writes items without their form."""
+        with self.read() as sql:
+            is_due = has_unclassified(sql)
+        if is_due:
+            with self.write() as tx:
+                classify(tx.sql, unwatched)
 
     def digest(self, name: str) -> bytes:
         """A keyed hash: it recognises a name again without holding it."""
@@ -109,9 +117,9 @@ class Database:
         return hasher.digest()
 
     @cached_property
-    def _rows_disagree(self) -> bool:
+    def _is_damaged(self) -> bool:
         """It reads the whole vault, so it is asked once."""
-        return rows_disagree(UntouchedDatabase(self.path.parent))
+        return is_damaged(UntouchedDatabase(self.path.parent))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -119,8 +127,8 @@ class Database:
             yield
         except STORAGE_ERRORS as error:
             raise explain(error, self.path) from error
-        except _LIKE_A_BUG as error:
-            if comes_from_damage(error, self.path) or self._rows_disagree:
+        except UNEXPLAINED as error:
+            if self._is_damaged:
                 raise explain(apsw.CorruptError(), self.path) from error
             raise
 
@@ -135,6 +143,7 @@ class Database:
                 sql.execute("PRAGMA query_only=ON; PRAGMA cache_size=-24000")
             try:
                 sql.execute("BEGIN")
+                require_current(sql)
                 yield sql
                 sql.execute("ROLLBACK")
             except BaseException:
@@ -179,6 +188,7 @@ class Database:
             tx = Write(sql, IndexWriter(sql, self._encoder), self.assets)
             try:
                 with self._transaction():
+                    require_current(sql)
                     yield tx
                     tx.index.flush()
                     if tx.erased:

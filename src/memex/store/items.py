@@ -7,15 +7,15 @@ from typing import Any
 import apsw
 
 from memex import clock
-from memex.model import Item, Mark, Picture, Record, Sighting
+from memex.filters import facets_of, site_of
+from memex.model import Item, Mark, Picture, Record, Sighting, classified
 from memex.store import assets, jobs, names
 from memex.store.assets import MAX_PICTURES
 from memex.store.database import Write
-from memex.store.index.terms import facets_of
 
 _FIELDS = (
     "type, subtype, status, created_at, forced, length, reason, title, summary, url, file_path, "
-    "metadata, marks"
+    "metadata, marks, form, text_from, host"
 )
 _PLACES = ", ".join("?" * len(_FIELDS.split(",")))
 _INSERT = f"INSERT INTO items(id, {_FIELDS}) VALUES (?, {_PLACES})"
@@ -38,6 +38,8 @@ def _values(record: Record) -> tuple[Any, ...]:
         record.file_path,
         _to_json(record.metadata) if record.metadata else None,
         _to_json(record.marks) if record.marks else None,
+        *classified(record),
+        site_of(record.url),
     )
 
 
@@ -53,7 +55,7 @@ def insert(tx: Write, record: Record) -> int:
 def update(tx: Write, item: Item) -> None:
     """Store a whole item's fields and text, and erase what they replace."""
     tx.sql.execute(
-        f"UPDATE items SET (id, {_FIELDS}) = (?, {_PLACES}) WHERE key = ?",
+        f"UPDATE items SET (id, {_FIELDS}) = (?, {_PLACES}), revision = revision + 1 WHERE key = ?",
         (item.id, *_values(item), item.key),
     )
     tx.sql.execute("UPDATE texts SET content = ? WHERE item = ?", (item.content, item.key))
@@ -166,7 +168,7 @@ def load(
     if row is None:
         return None
     item_id, pictures, times_seen, item_type, subtype, status, created_at, forced, length = row[:9]
-    reason, title, summary, url, file_path, metadata, marks = row[9:]
+    reason, title, summary, url, file_path, metadata, marks, form, text_from, _ = row[9:]
     if chars is None or length <= chars:
         content = sql.execute("SELECT content FROM texts WHERE item = ?", (key,)).get
     else:
@@ -187,6 +189,8 @@ def load(
         id=item_id,
         created_at=created_at,
         forced=bool(forced),
+        form=form,
+        text_from=text_from,
         key=key,
         length=length,
         times_seen=times_seen,

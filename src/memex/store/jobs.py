@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 import apsw
 
 from memex import clock
-from memex.model import Filter
-from memex.store import listing
+from memex.filters import Where
 
 JobKind = Literal["file", "scans", "upload", "pictures", "link"]
 FILE_KINDS: tuple[JobKind, ...] = ("file", "upload", "pictures", "scans")
@@ -95,9 +94,9 @@ def waiting(sql: apsw.Connection, kinds: Sequence[JobKind]) -> list[int]:
     return [key for (key,) in sql.execute(query, (json.dumps(kinds),))]
 
 
-def count_waiting(sql: apsw.Connection, where: Filter | None = None) -> int:
+def count_waiting(sql: apsw.Connection, where: Where | None = None) -> int:
     """Items with no text yet. A saved page that is only being fetched again is not one."""
-    test, values = listing.has_sighting(where or Filter(), "jobs.item")
+    test, values = Where.of(where).sql_for("jobs.item")
     query = f"""SELECT count(*) FROM jobs CROSS JOIN items ON key = item
                 WHERE status = 'pending' AND {test}"""
     return int(sql.execute(query, values).get)

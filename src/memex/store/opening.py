@@ -1,13 +1,55 @@
-"""Creating the vault's file, and connecting to it."""
+"""Connecting to the vault's file, and naming the cause when that or a statement fails."""
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import apsw
 
+from memex.errors import VaultDamaged, VaultError, unusable_folder
+from memex.filters import SQL_FUNCTIONS
+from memex.store.assets import Assets
+from memex.store.migrations import schema_version
+
 FILE_NAME = "memex.db"
+
+_DAMAGED = "is damaged. It was left as it is; `memex doctor --salvage` copies what is readable"
+_FULL = "cannot grow: the disk is full"
+_READ_ONLY = "cannot be written: the file or its folder is read-only"
+_NEXT_TO_NO_BYTES = 64 << 10
+_CAUSES: dict[type[Exception], str] = {
+    apsw.FullError: _FULL,
+    apsw.ReadOnlyError: _READ_ONLY,
+    apsw.CantOpenError: "cannot be opened: its folder is missing, read-only or not yours",
+    apsw.BusyError: "is locked by another program that has not let go",
+    apsw.CorruptError: _DAMAGED,
+    apsw.NotADBError: _DAMAGED,
+    apsw.IOError: "cannot be read or written: the disk reported an error, or is full",
+}
+STORAGE_ERRORS: tuple[type[Exception], ...] = (*_CAUSES, OSError)
+
+
+def _cause_in_disk(folder: Path) -> str | None:
+    with suppress(OSError):
+        disk = os.statvfs(folder)
+        if not os.access(folder, os.W_OK):
+            return _READ_ONLY
+        if disk.f_blocks and disk.f_bavail * disk.f_frsize < _NEXT_TO_NO_BYTES:
+            return _FULL
+    return None
+
+
+def explain(error: BaseException, path: Path) -> VaultError:
+    if isinstance(error, OSError):
+        return unusable_folder(path.parent, error)
+    cause = next(text for kind, text in _CAUSES.items() if isinstance(error, kind))
+    if isinstance(error, apsw.IOError | apsw.CantOpenError):  # These two say little themselves.
+        cause = _cause_in_disk(path.parent) or cause
+    return (VaultDamaged if cause is _DAMAGED else VaultError)(
+        f"The vault {path} {cause}.", path=path
+    )
 
 
 class BusyHandler:
@@ -44,10 +86,19 @@ def create_file(path: Path) -> None:
             each.chmod(mode & 0o700)
 
 
-def connect(path: Path, lock_wait_seconds: float) -> apsw.Connection:
-    sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
+def connect(path: Path, lock_wait_seconds: float, *, untouched: bool = False) -> apsw.Connection:
+    """The only way to a vault's file. With `untouched`, nothing in its folder changes."""
+    name, flags = str(path), apsw.SQLITE_OPEN_READWRITE
+    # With no WAL, only a connection that may write removes the empty one that reading creates.
+    if untouched and Path(f"{path}-wal").exists():
+        flags = apsw.SQLITE_OPEN_READONLY
+    elif untouched and not os.access(path.parent, os.W_OK):
+        name, flags = f"{path.as_uri()}?immutable=1", apsw.SQLITE_OPEN_READONLY
+    sql = apsw.Connection(name, flags=flags | apsw.SQLITE_OPEN_URI)
     sql.set_busy_handler(BusyHandler(lock_wait_seconds))
     sql.execute("PRAGMA temp_store=MEMORY")
+    for function_name, function in SQL_FUNCTIONS.items():
+        sql.create_scalar_function(function_name, function, deterministic=True)
     return sql
 
 
@@ -61,3 +112,27 @@ def enter_wal_mode(sql: apsw.Connection, lock_wait_seconds: float) -> None:
             if not patience(tries):
                 raise
             tries += 1
+
+
+class UntouchedDatabase:
+    """Reads a vault without creating, upgrading or checkpointing it, as `Database` would."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.path = data_dir / FILE_NAME
+        self.assets = Assets(data_dir)
+
+    @contextmanager
+    def read(self) -> Iterator[apsw.Connection]:
+        try:
+            with closing(connect(self.path, 5, untouched=True)) as sql:
+                sql.execute("PRAGMA query_only=ON; BEGIN")
+                yield sql
+        except STORAGE_ERRORS as error:
+            raise explain(error, self.path) from error
+
+    def version(self) -> int:
+        try:
+            with self.read() as sql:
+                return schema_version(sql)
+        except (apsw.SQLError, UnicodeError) as error:  # SQLite's word for a garbled header.
+            raise explain(apsw.CorruptError(), self.path) from error

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import apsw
 
-from memex.model import Filter
-from memex.store import listing, meta
+from memex.filters import Where
+from memex.store import meta
 from memex.store.database import Write
-from memex.store.index.terms import NUMBER_BITS
+from memex.store.index import key_sql
 
 _MODEL, _ERASED = "meaning_model", "vectors_erased"
 _QUEUE = "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"
@@ -55,8 +55,8 @@ def count(sql: apsw.Connection) -> int:
     return int(sql.execute("SELECT count(*) FROM vectors").get)
 
 
-def count_waiting(sql: apsw.Connection, where: Filter | None = None) -> int:
-    test, values = listing.has_sighting(where or Filter(), f"passage >> {NUMBER_BITS}")
+def count_waiting(sql: apsw.Connection, where: Where | None = None) -> int:
+    test, values = Where.of(where).sql_for(key_sql("passage"))
     return int(sql.execute(f"SELECT count(*) FROM unembedded WHERE {test}", values).get)
 
 

@@ -1,6 +1,7 @@
 """Turn bytes of an unknown encoding into text. Where the encoding is known, just decode."""
 
 import re
+import sys
 
 _UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32"
 # chardet knows many more, which it would choose for a stray accent, or for base64 (UTF-7).
@@ -40,6 +41,13 @@ def decode_text(data: bytes, declared: str | None = None) -> str:
     )
     # Binary data has no encoding.
     return unix_lines(data.decode(found["encoding"] or "utf-8", "replace"))
+
+
+def release_models() -> None:
+    """For a daemon at rest. They are loaded again in a twentieth of a second."""
+    for value in getattr(sys.modules.get("chardet.models"), "__dict__", {}).values():
+        if hasattr(value, "cache_clear"):
+            value.cache_clear()
 
 
 def unix_lines(text: str) -> str:

@@ -6,7 +6,8 @@ from typing import Literal, Self, TypeVar, get_args
 
 from memex import clock
 from memex.errors import Forbidden, InvalidInput
-from memex.model import SUBTYPES, TYPES, Filter, TimeRange
+from memex.filters import Where, parse_kind
+from memex.model import TYPES, Filter, TimeRange
 
 _Name = TypeVar("_Name", bound=str)
 Scope = Literal["read", "write", "delete"]
@@ -74,14 +75,16 @@ class Grant:
     def earliest(self) -> int | None:
         return clock.now() - self.days * clock.DAY if self.days else None
 
+    @property
+    def reach(self) -> Where:
+        """All that this caller may see."""
+        return Where.of(self.filter())
+
     def filter(self, kind: str | None = None, span: TimeRange | None = None) -> Filter:
         """What was asked for, narrowed to what this caller may see."""
-        kind = (kind or "all").strip().lower()
-        if kind not in ("all", *TYPES, *SUBTYPES):
-            raise InvalidInput(f"Unknown type. Use all, {', '.join(TYPES + SUBTYPES)}.")
         if (earliest := self.earliest()) is not None:
             span = (span or TimeRange()).within(TimeRange(earliest))
-        return Filter(None if kind == "all" else kind, span, self.types)
+        return Filter(parse_kind(kind), span, self.types)
 
 
 OWNER = Grant(owner=True)

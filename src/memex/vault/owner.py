@@ -11,24 +11,23 @@ import apsw
 from memex import clock, presence
 from memex.advance import Advance, unwatched
 from memex.errors import HoldsSecrets, InvalidInput, MemexError, NotFound
+from memex.filters import Site, Where, parse_domain, parse_kind
 from memex.ingest import forgetting, upkeep
-from memex.ingest.exclusions import in_domain, in_path, is_app, make_rule, parse_domain
+from memex.ingest.exclusions import make_rule, predicate_of
 from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
-from memex.ingest.offers import Arrival
-from memex.model import Filter, Item, Json, Sighting, TimeRange
+from memex.model import Item, Json, Rule, RuleKind, Sighting, TimeRange
 from memex.search.engine import having_every_word
-from memex.store import access, controls, items, listing
+from memex.store import access, controls, items
 from memex.store.access import AccessLog
-from memex.store.controls import Rule, RuleKind
 from memex.text.display import storable
-from memex.text.times import parse_duration, resolve_range
+from memex.text.times import parse_duration
 from memex.vault import backup, export, syncing
-from memex.vault.grants import Grant
 from memex.vault.results import Saved
 
+MAX_ACCESSES = access.MAX_ENTRIES
 _PREVIEWED_ITEMS = 10
 _MAX_PAUSE = 3650 * clock.DAY
 
@@ -68,7 +67,7 @@ class Owner:
             return Saved.of(self._gate.refuse_shared(error))
         except OSError as error:
             raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-        return Saved.of(self._gate.admit([titled(offer, title)], Arrival.ASKED)[0])
+        return Saved.of(self._gate.save(titled(offer, title)))
 
     def _preview(self, doomed: Selection) -> Preview:
         with self._database.read() as sql:
@@ -86,47 +85,34 @@ class Owner:
         before: str | None = None,
     ) -> Preview:
         """Everything given must hold. A type or a time takes only the sightings that match."""
-        where = Grant().filter(type, resolve_range(when, after, before))
-        chosen: list[set[int]] = []
+        where = Where.from_arguments(type, when, after, before)
+        site = Site(parse_domain(domain)) if domain else None
+        if not (where or site or query):
+            raise InvalidInput("Say what to forget: ids, a query, a domain, a type or a time.")
         with self._database.read() as sql:
-            if query:
-                chosen.append(set(having_every_word(sql, query)))
-            if domain:
-                domain = parse_domain(domain)
-                chosen.append(
-                    {key for key, url, _ in listing.places(sql) if in_domain(url, domain)}
-                )
-        if where == Filter():
-            if not chosen:
-                raise InvalidInput("Say what to forget: ids, a query, a domain, a type or a time.")
-            return self._preview(Selection(dict.fromkeys(set.intersection(*chosen))))
-        doomed = forgetting.sightings_matching(self._database, where)
-        for keys in chosen:
-            doomed.items = {key: seen for key, seen in doomed.items.items() if key in keys}
-        doomed.blank = None if chosen else forgetting.gap_for(where)
-        return self._preview(doomed)
+            worded = having_every_word(sql, query) if query else None
+        if where or site:
+            selection = forgetting.sightings_matching(self._database, Where.of(where, site))
+            if worded is not None:
+                selection.items = {k: selection.items[k] for k in worded if k in selection.items}
+        else:
+            selection = Selection(dict.fromkeys(worded or ()))
+        selection.blank = None if site or query else forgetting.gap_for(where)
+        return self._preview(selection)
 
     def preview_rule(self, rule: Rule) -> Preview:
         """What is already stored that this rule would have kept out."""
-        if rule.kind == "domain":
-            return self.preview(domain=rule.value)
-        doomed = Selection()
-        with self._database.read() as sql:
-            if rule.kind == "path":
-                matches = (key for key, _, path in listing.places(sql) if in_path(path, rule.value))
-                doomed.items = dict.fromkeys(matches)
-            elif rule.kind == "app":
-                for key, seen in listing.sightings(sql, Filter()):
-                    if seen.origin and is_app(seen.origin, rule.value):
-                        doomed.items[key] = [*(doomed.items.get(key) or ()), seen]
-        return self._preview(doomed)
+        if rule.kind == "pattern":
+            return self._preview(Selection())
+        where = Where.of(predicate_of(rule))
+        return self._preview(forgetting.sightings_matching(self._database, where))
 
     def forget(self, preview: Preview, advance: Advance = unwatched) -> Removal:
         return forgetting.remove(self._database, preview.doomed, advance)
 
     def purge(self, type: str | None = None, advance: Advance = unwatched) -> Removal:
         """Forget one type, or everything: then the TypeScript Memex's files go too."""
-        if Grant().filter(type).kind:
+        if parse_kind(type):
             return self.forget(self.preview(type=type), advance)
         for path in original.leftovers(self._data_dir):
             try:
@@ -179,6 +165,10 @@ class Owner:
         if report.counts.queued and not presence.find_daemon(self._data_dir):
             syncing.read_now(self._gate, report.counts.queued, unwatched, math.inf, ["pictures"])
         return report
+
+    def leftovers(self) -> list[Path]:
+        """The TypeScript Memex's files, which still hold everything that it ever captured."""
+        return original.leftovers(self._data_dir)
 
     def has_new_original(self) -> bool:
         return bool(files.changed_originals(self._gate))

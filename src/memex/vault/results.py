@@ -4,14 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memex.ingest.identity import is_page
 from memex.ingest.offers import STORED, Outcome
-from memex.model import Item, TimeRange
-from memex.search.engine import Hit
-from memex.search.timeline import Timeline
+from memex.model import Hit, Item, Timeline, TimeRange
 from memex.text.display import counted
 
-_SECRET = "Not saved: looks like a secret"
 _BEING_READ = "; its text is still to be read."
 
 
@@ -40,34 +36,43 @@ class TimelineResult:
     gaps: list[str]
 
 
-class Saved(NamedTuple):
+class _Answer(NamedTuple):
     ok: bool
     message: str
     id: str | None = None
 
+
+class Saved(_Answer):
+    """Programs go by `outcome`, whose verdict and cause are codes. `message` is made from it."""
+
+    outcome = Outcome("added")
+
     @property
     def is_secret(self) -> bool:
-        return self.message.startswith(_SECRET)
+        return self.outcome.verdict == "secret"
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Saved":
+    def of(cls, outcome: Outcome, ending: str | None = None) -> "Saved":
         if outcome.verdict == "secret":
-            return cls(False, f"{_SECRET} ({outcome.cause}).")
-        if outcome.verdict not in STORED:
-            return cls(False, f"Not saved: its {outcome.cause} is excluded (`memex exclude`).")
-        message = "Saved" if outcome.verdict in ("added", "updated") else "Saved (it was known)"
-        if outcome.redacted:
-            message += f", with {counted(outcome.redacted, 'secret')} redacted"
-        return cls(True, message + (_BEING_READ if outcome.queued else "."), outcome.id)
+            saved = cls(False, f"Not saved: looks like a secret ({outcome.cause}).")
+        elif outcome.verdict not in STORED:
+            saved = cls(False, f"Not saved: its {outcome.cause} is excluded (`memex exclude`).")
+        else:
+            message = "Saved" if outcome.verdict in ("added", "updated") else "Saved (it was known)"
+            if outcome.redacted:
+                message += f", with {counted(outcome.redacted, 'secret')} redacted"
+            ending = ending or (_BEING_READ if outcome.queued else "")
+            saved = cls(True, f"{message}{ending.removesuffix('.')}.", outcome.id)
+        saved.outcome = outcome
+        return saved
 
     def after_reading(self, item: Item | None) -> "Saved":
         if item is None:
-            return Saved(False, f"{_SECRET} (a file of credentials).")
+            return Saved.of(Outcome("secret", cause="a file of credentials"))
         endings = {
             "ready": ".",
-            "partial": f", but not all of it could be read: {item.reason}.",
-            "failed": f" by {'address' if is_page(item) else 'name'} only: {item.reason}.",
-            "pending": f"; it will be tried again: {item.reason}." if item.reason else _BEING_READ,
+            "partial": f", but not all of it could be read: {item.reason}",
+            "failed": f" by {'address' if item.form == 'page' else 'name'} only: {item.reason}",
+            "pending": f"; it will be tried again: {item.reason}" if item.reason else _BEING_READ,
         }
-        message = self.message.removesuffix(_BEING_READ).removesuffix(".")
-        return self._replace(message=(message + endings[item.status]).replace("..", "."))
+        return Saved.of(self.outcome._replace(id=item.id), endings[item.status])

@@ -15,7 +15,6 @@ from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
 ITEM_SCHEMA, SIGHTING_SCHEMA = schema_of(ITEM), schema_of(SIGHTING)
 STATE_SCHEMA = {"type": "string", "enum": list(STATES)}
 
-_PICTURE = ("preview", "thumbnail")
 _REPORTED = (
     *("source", "type", "state", "message"),
     *("added", "updated", "removed", "skipped", "unreadable", "left"),
@@ -55,14 +54,10 @@ def exported(found: Item, assets: Assets) -> Json:
     shape = item(found, assets)
     if found.marks:
         shape["marks"] = [_present(**mark._asdict()) for mark in found.marks]
-    paths = [
-        {name: assets.picture(found.key, n, thumbnail=name == "thumbnail") for name in _PICTURE}
-        for n in range(found.pictures)
-    ]
-    if pictures := [pair for pair in paths if all(path.exists() for path in pair.values())]:
+    if pictures := found.pictures and assets.read_pictures(found.key)[: found.pictures]:
         shape["pictures"] = [
-            {name: base64.b64encode(path.read_bytes()).decode() for name, path in pair.items()}
-            for pair in pictures
+            {name: base64.b64encode(data).decode() for name, data in picture._asdict().items()}
+            for picture in pictures
         ]
     return shape
 

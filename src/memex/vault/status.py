@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 import apsw
 
 from memex import __version__, clock, presence
+from memex.filters import AnyFilter, During, Where, matching
 from memex.ingest import upkeep
 from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.sync.report import ASK_THE_OWNER, NAMES
-from memex.model import TYPES, Filter, Json, TimeRange
+from memex.model import TYPES, Json, TimeRange
 from memex.store import controls, jobs, listing, meta, progress
 from memex.store.migrations import MIGRATIONS
 from memex.store.progress import STATES, Health
@@ -19,13 +20,6 @@ from memex.vault.shapes import instant
 
 _MAX_BLANKS_TOLD = _MAX_PUT_OFF_TOLD = 5
 _MAX_PUT_OFF_WEIGHED = 200
-
-
-def _concerns(where: Filter, item_type: str) -> bool:
-    """Whether items of this type could have answered. A subtype can come from any source."""
-    if where.types and item_type not in where.types:
-        return False
-    return where.kind not in TYPES or where.kind == item_type
 
 
 def _stretch(span: TimeRange, now: int) -> str:
@@ -41,18 +35,18 @@ def _chores(sql: apsw.Connection, gate: Gate) -> list[str]:
     return [f"Stored items are {chore.description}." for chore in upkeep.due_backfills(sql, gate)]
 
 
-def _count_missing(sql: apsw.Connection, where: Filter, reach: Filter) -> int:
+def _count_missing(sql: apsw.Connection, where: Where, reach: Where) -> int:
     """A link to a site that is down is tried for a week, which must not trouble every search."""
     span = where.span or TimeRange(clock.now() - clock.HOUR)
-    recently = reach._replace(span=span.within(reach.span or TimeRange()))
-    tried = listing.matching(sql, [j.item for j in jobs.put_off(sql, _MAX_PUT_OFF_WEIGHED)], reach)
-    concerned = listing.matching(sql, list(tried), recently)
+    recently = Where.of(reach, During(span))
+    tried = matching(sql, [j.item for j in jobs.put_off(sql, _MAX_PUT_OFF_WEIGHED)], reach)
+    concerned = matching(sql, list(tried), recently)
     return jobs.count_waiting(sql, reach) - len(tried) + len(concerned)
 
 
-def _health(sql: apsw.Connection, where: Filter, *, whole: bool) -> list[Health]:
+def _health(sql: apsw.Connection, where: Where, *, whole: bool) -> list[Health]:
     """Names and messages tell of profiles and folders, so a key gets only each type's state."""
-    sources = [source for source in progress.health(sql) if _concerns(where, source.type)]
+    sources = [source for source in progress.health(sql) if where.admits_type(source.type)]
     if whole:
         return sources
     worst = {s.type: s for s in sorted(sources, key=lambda source: STATES.index(source.state))}
@@ -63,12 +57,18 @@ def _health(sql: apsw.Connection, where: Filter, *, whole: bool) -> list[Health]
     ]
 
 
-def gaps(sql: apsw.Connection, gate: Gate, where: Filter, grant: Grant = OWNER) -> list[str]:
-    return _gaps(sql, gate, where, grant.filter(), whole=grant.is_owner)
+def gaps(sql: apsw.Connection, gate: Gate, where: AnyFilter, grant: Grant = OWNER) -> list[str]:
+    return _gaps(
+        sql,
+        gate,
+        Where.of(where, grant.filter()._replace(span=None)),
+        grant.reach,
+        whole=grant.is_owner,
+    )
 
 
 def _gaps(
-    sql: apsw.Connection, gate: Gate, where: Filter, reach: Filter, *, whole: bool
+    sql: apsw.Connection, gate: Gate, where: Where, reach: Where, *, whole: bool
 ) -> list[str]:
     now, known = clock.now(), reach.span or TimeRange()
     found = [
@@ -85,7 +85,7 @@ def _gaps(
         span = span.within(known)
         if cause == "paused" and asked.overlaps(span):
             told.append(f"Capture paused {_stretch(span, now)}.")
-        elif cause == "missed" and asked.overlaps(span) and _concerns(where, kind or ""):
+        elif cause == "missed" and asked.overlaps(span) and where.admits_type(kind or ""):
             told.append(f"Clipboard unreadable {_stretch(span, now)}.")
     if len(told) > _MAX_BLANKS_TOLD:
         earlier = len(told) - _MAX_BLANKS_TOLD
@@ -96,13 +96,14 @@ def _gaps(
     return found + _chores(sql, gate)
 
 
-def stats(sql: apsw.Connection, where: Filter) -> Json:
+def stats(sql: apsw.Connection, where: AnyFilter) -> Json:
+    where = Where.of(where)
     by_type = dict.fromkeys(TYPES, 0) | listing.count_by_type(sql, where)
     filtered: dict[str, Json] = defaultdict(lambda: {"kept": 0, "collapsed": 0, "skipped": {}})
     skipped: Counter[str] = Counter()
     redacted = {}
     # The counters cover every type and all time, so a limited key gets none.
-    for name, count in meta.counters(sql).items() if where == Filter() else ():
+    for name, count in meta.counters(sql).items() if not where else ():
         source, _, what = name.partition(".")
         if source == "redacted":
             redacted[what] = count
@@ -127,9 +128,9 @@ def health() -> Json:
     return {"ok": True, "status": "ok", "version": __version__, "schemaVersion": len(MIGRATIONS)}
 
 
-def status(gate: Gate, where: Filter, *, whole: bool) -> Json:
+def status(gate: Gate, where: AnyFilter, *, whole: bool) -> Json:
     """Without `whole`, the rules, and the paths and names on this machine, are left out."""
-    database, data_dir = gate.database, gate.settings.data_dir
+    database, data_dir, where = gate.database, gate.settings.data_dir, Where.of(where)
     with database.read() as sql:
         pause = controls.current_pause(sql, clock.now())
         pause = pause and pause.within(where.span or TimeRange())

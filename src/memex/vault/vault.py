@@ -1,22 +1,91 @@
 """What any client can do with the vault, within its grant."""
 
 import copy
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
+import apsw
+
+from memex import clock
+from memex.advance import Advance, Progress, _no_progress, unwatched
+from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, NotFound, TooLarge
+from memex.filters import During, Where, matching
+from memex.ingest import forgetting, upkeep
+from memex.ingest.forgetting import Removal, Selection
+from memex.ingest.gate import Gate
+from memex.ingest.identity import id_name, text_name
+from memex.ingest.offers import STORED, Offer, Outcome
+from memex.ingest.sync.report import Report, for_a_key
+from memex.ingest.sync.sources import Sources, Syncable, SyncRequest
+from memex.meaning.process import ModelProcess
+from memex.model import (
+    MAX_TEXT_CHARS,
+    Filter,
+    Item,
+    ItemType,
+    Json,
+    Passage,
+    Record,
+    Sighting,
+    TimeRange,
+)
+from memex.search import engine, timeline
+from memex.search.engine import SIGHTINGS_IN_A_LIST
 from memex.settings import Settings, load_settings
-from memex.vault.changing import Changing
+from memex.store import items, listing, names
+from memex.store.access import AccessLog
+from memex.store.database import Database
+from memex.store.jobs import FILE_KINDS, LINK_KINDS
+from memex.text.display import one_line, storable
+from memex.text.passages import MAX_PASSAGE_CHARS
+from memex.text.shared_links import split_link
+from memex.text.times import resolve_range
+from memex.vault import lookup, status, syncing
+from memex.vault.grants import OWNER, Grant
+from memex.vault.lookup import Lookup
 from memex.vault.owner import Owner
-from memex.vault.reading import MAX_LIMIT, MAX_LIST_OFFSET, MAX_SEARCH_OFFSET, Reading
+from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
 
-__all__ = ["MAX_LIMIT", "MAX_LIST_OFFSET", "MAX_SEARCH_OFFSET", "Vault"]
+MAX_LIMIT = 100
+MAX_SEARCH_OFFSET = 5000
+MAX_LIST_OFFSET = 1_000_000
+_SHORT_CHARS = 20_000
+_AROUND = 30 * clock.MINUTE
 
 
-class Vault(Reading, Changing):
+def _page(limit: int, offset: int, max_offset: int) -> int:
+    """The limit to use. One that is too high is lowered, as clients of the original expect."""
+    if limit < 1:
+        raise InvalidInput("limit must be 1 or more.")
+    if not 0 <= offset <= max_offset:
+        raise InvalidInput(f"offset must be from 0 to {max_offset:,}.")
+    return min(limit, MAX_LIMIT)
+
+
+class Vault:
     """Safe to share between threads. Every failure is a `MemexError` that names its cause."""
 
+    def __init__(self, settings: Settings, *, progress: Progress = _no_progress) -> None:
+        self.settings = settings
+        self.database = Database(settings.data_dir, progress=progress)
+        self.assets = self.database.assets
+        self.gate = Gate(self.database, settings)
+        self.sources = Sources(self.gate)
+        self.model = ModelProcess(settings.data_dir, background=False)
+        self.grant = OWNER
+        self._action: str | None = None
+        self._is_for_event_loop = False
+        self._access = AccessLog(self.database)
+        upkeep.mark_new_vault(self.gate)
+
     @classmethod
-    def open(cls, settings: Settings | None = None) -> Self:
-        return cls(settings or load_settings())
+    def open(cls, settings: Settings | None = None, *, progress: Progress = _no_progress) -> Self:
+        """`progress` is told of an upgrade, if the vault needs one."""
+        return cls(settings or load_settings(), progress=progress)
 
     def close(self) -> None:
         self.model.close()
@@ -29,16 +98,332 @@ class Vault(Reading, Changing):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def sharing_commits(self) -> Self:
-        """The same vault for a server, where saves that arrive together share one commit."""
-        from memex.ingest.shared_commits import SharingGate
-
-        view = copy.copy(self)
-        view.gate = SharingGate(self.gate)
-        return view
-
     @property
     def owner(self) -> Owner:
         """What only the user can do, on this machine. No remote route may lead here."""
         self.grant.require_owner()
         return Owner(self.gate, self._access)
+
+    def as_client(self, grant: Grant, action: str | None = None) -> Self:
+        """The same vault as this caller may use it. `action` is its tool or route, for the log."""
+        view = copy.copy(self)
+        view.grant, view._action = grant, action
+        return view
+
+    def _note(self, action: str, keys: Sequence[int]) -> None:
+        if self.grant.client:
+            self._access.note(self.grant.client, self._action or action, keys)
+
+    def _load(self, sql: apsw.Connection, item_id: str, chars: int | None = None) -> Item:
+        """An item out of the grant's reach is answered like one that does not exist."""
+        item_id = storable(item_id)
+        key = items.key_of(sql, item_id)
+        key = key or names.look_up(sql, self.database.digest(id_name(item_id))).item
+        reachable = key and matching(sql, [key], self.grant.reach)
+        if not (key and reachable and (item := items.load(sql, key, chars=chars))):
+            raise NotFound(
+                f"No item has that id ({one_line(item_id, 60)}). "
+                "It may have been forgotten or have expired."
+            )
+        return item
+
+    def _shown(self, action: str, shown: Sequence[Item] = ()) -> None:
+        """The last step of every call: trims what the grant hides, and notes what was shown."""
+        if (earliest := self.grant.earliest()) is not None:
+            with self.database.read() as sql:
+                for item in shown:
+                    seen = [s for s in items.sightings(sql, item.key) if s.at >= earliest]
+                    seen = seen or item.seen[:1]  # It has left the key's days this very moment.
+                    item.seen, item.times_seen = seen[: len(item.seen)], len(seen)
+                    if item.created_at < earliest:
+                        item.created_at = seen[-1].at
+        self._note(action, [item.key for item in shown])
+
+    def search(
+        self,
+        query: str,
+        *,
+        type: str | None = None,
+        when: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+        limit: int = 5,
+        offset: int = 0,
+    ) -> SearchResult:
+        self.grant.require("read")
+        limit, asked = (
+            _page(limit, offset, MAX_SEARCH_OFFSET),
+            Where.from_arguments(type, when, after, before),
+        )
+        where, span = Where.of(asked, self.grant.reach), asked.span
+        if not query.strip():
+            raise InvalidInput("The query is empty.")
+        model = Lookup(self.database, self.model)
+        with self.database.read() as sql:
+            same_text = names.look_up(sql, self.database.digest(text_name(query))).item
+            found = engine.search(
+                sql,
+                query,
+                where,
+                limit,
+                offset,
+                same_text=same_text,
+                by_meaning=model.finder,
+                reach=self.grant.reach,
+            )
+            asked = asked if span else Where.of(asked, Filter(span=found.hinted_span))
+            gaps = status.gaps(sql, self.gate, asked, self.grant) + model.gaps(sql, self.grant)
+        self._shown("search", [hit.item for hit in found.hits])
+        return SearchResult(found.hits, span, gaps, found.corrections, found.hinted_kinds)
+
+    def recent(
+        self,
+        *,
+        type: str | None = None,
+        when: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Listing:
+        self.grant.require("read")
+        limit, asked = (
+            _page(limit, offset, MAX_LIST_OFFSET),
+            Where.from_arguments(type, when, after, before),
+        )
+        where = Where.of(asked, self.grant.reach)
+        with self.database.read() as sql:
+            keys = listing.newest(sql, where, offset + limit)[offset:]
+            loaded = [
+                items.load(sql, k, chars=MAX_PASSAGE_CHARS, seen=SIGHTINGS_IN_A_LIST) for k in keys
+            ]
+            gaps = status.gaps(sql, self.gate, asked, self.grant)
+        self._shown("recent", found := list(filter(None, loaded)))
+        return Listing(found, asked.span, gaps)
+
+    def get(self, item_id: str, *, offset: int = 0, length: int | None = None) -> Item:
+        """One item, whole or with a part of its text. Its `length` is always that of the whole."""
+        self.grant.require("read")
+        if offset < 0 or (length is not None and length < 0):
+            raise InvalidInput("offset and length cannot be negative.")
+        with self.database.read() as sql:
+            item = self._load(sql, item_id, None if length is None else offset + length)
+        item.content = item.content[offset:]
+        self._shown("get", [item])
+        return item
+
+    def find_in(self, item_id: str, query: str, most: int = 8) -> tuple[Item, list[Passage]]:
+        """An item without its text, and its passages that match, the best first."""
+        self.grant.require("read")
+        model = Lookup(self.database, self.model)
+        with self.database.read() as sql:
+            item = self._load(sql, item_id, 0)
+            passages = engine.search_within(
+                sql, item.key, query, most, model.finder, reach=self.grant.reach
+            )
+        self._shown("get", [item])
+        return item, passages
+
+    def picture(self, item_id: str, number: int = 0, *, thumbnail: bool = False) -> bytes:
+        """A PNG with its secrets painted out. There is none until the image has been read."""
+        self.grant.require("read")
+        with self.database.read() as sql:
+            item = self._load(sql, item_id, 0)
+        is_there = 0 <= number < item.pictures
+        if not (
+            data := is_there and self.assets.read_picture(item.key, number, thumbnail=thumbnail)
+        ):
+            raise NotFound("That item has no picture, or its picture has not been read yet.")
+        self._shown("picture", [item])
+        return data
+
+    def timeline(
+        self,
+        *,
+        when: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+        around: str | None = None,
+        limit: int = 50,
+    ) -> TimelineResult:
+        """With no time given, today. `around` is an item's id: its last sighting in the range."""
+        self.grant.require("read")
+        span, centre = resolve_range(when, after, before), None
+        with self.database.read() as sql:
+            if around:
+                earliest = self.grant.earliest()
+                seen = [
+                    s for s in self._load(sql, around, 0).seen if TimeRange(earliest).holds(s.at)
+                ]
+                centre = next((s for s in seen if span and span.holds(s.at)), seen[0]).at
+                span = TimeRange(centre - _AROUND, centre + _AROUND)
+            span = span or resolve_range("today", None, None) or TimeRange()
+            where = Where.of(During(span), self.grant.reach)
+            found = timeline.timeline(sql, where, _page(limit, 0, 0), centre)
+            gaps = status.gaps(sql, self.gate, where, self.grant)
+        if found.is_cut:
+            gaps.append(f"Only the last {timeline.MAX_SIGHTINGS:,} sightings were looked at.")
+        self._shown("timeline", [e.item for session in found.sessions for e in session.entries])
+        return TimelineResult(found, span, gaps)
+
+    def activity(self, days: int) -> dict[str, Counter[str]]:
+        """Sightings by local day (YYYY-MM-DD) and type, over the last so many days."""
+        self.grant.require("read")
+        where = Where.of(During(TimeRange(clock.now() - days * clock.DAY)), self.grant.reach)
+        by_day: dict[str, Counter[str]] = defaultdict(Counter)
+        with self.database.read() as sql:
+            for at, item_type, count in listing.count_by_quarter_hour(sql, where):
+                by_day[clock.to_local(at).date().isoformat()][item_type] += count
+        return dict(by_day)
+
+    def stats(self) -> Json:
+        self.grant.require("read")
+        self._note("stats", [])
+        with self.database.read() as sql:
+            return status.stats(sql, self.grant.reach)
+
+    def status(self) -> Json:
+        self.grant.require("read")
+        self._note("status", [])
+        answer = status.status(self.gate, self.grant.reach, whole=self.grant.is_owner)
+        if self.grant.types or self.grant.days:
+            answer["limits"] = {"types": list(self.grant.types), "days": self.grant.days}
+        with self.database.read() as sql:
+            by_meaning = lookup.gaps(sql, self.settings.data_dir, grant=self.grant)
+        answer["gaps"] += by_meaning
+        answer["chores"] += by_meaning
+        return answer
+
+    def _could_widen_reach(self) -> bool:
+        """Saving a known item again is a new sighting, which may bring it within a key's limits."""
+        return "read" in self.grant.scopes and bool(self.grant.reach)
+
+    def _saved(self, outcome: Outcome) -> Saved:
+        self._note("save", [outcome.key] if outcome.key else [])
+        if "read" not in self.grant.scopes and outcome.verdict in STORED:
+            # Whether the vault had it, or has read it, is not for a key that only saves.
+            outcome = outcome._replace(verdict="added", queued=False)
+        return Saved.of(outcome)
+
+    def _save(self, offer: Offer) -> Saved:
+        if self._could_widen_reach() and (key := self.gate.find(offer)):
+            with self.database.read() as sql:
+                if not matching(sql, [key], self.grant.reach):
+                    raise Forbidden("That is in the vault already, outside this key's limits.")
+        return self._saved(self.gate.save(offer))
+
+    def _text_offer(
+        self, content: str, title: str | None, type: ItemType, origin: str | None, force: bool
+    ) -> Offer:
+        self.grant.require("write", "download" if split_link(content) else type)
+        if force:
+            self.grant.require_owner()
+        if not content.strip():
+            raise InvalidInput("There is nothing to save: the text is empty.")
+        if len(content) > MAX_TEXT_CHARS:
+            raise TooLarge(f"The text is longer than the limit of {MAX_TEXT_CHARS:,} characters.")
+        seen = Sighting(clock.now(), "shared", origin or self.grant.client)
+        return Offer(Record(type, content, [seen], title=title or None, forced=force))
+
+    def save_text(
+        self,
+        content: str,
+        *,
+        title: str | None = None,
+        type: ItemType = "note",
+        origin: str | None = None,
+        force: bool = False,
+    ) -> Saved:
+        """Text, or a link, which is read afterwards. It returns once the item is on disk."""
+        return self._save(self._text_offer(content, title, type, origin, force))
+
+    def sharing_commits(self) -> Self:
+        """A view for an event loop, on which `try_saving_text` saves."""
+        view = copy.copy(self)
+        view._is_for_event_loop = True
+        return view
+
+    async def try_saving_text(
+        self, content: str, *, title: str | None = None, type: ItemType = "note"
+    ) -> Saved | None:
+        """`save_text` for an event loop. None, with nothing done, leaves it to the caller."""
+        import asyncio
+
+        offer = self._text_offer(content, title, type, None, False)
+        if not self._is_for_event_loop or len(content) > _SHORT_CHARS or self._could_widen_reach():
+            return None
+        return await asyncio.shield(asyncio.to_thread(self._save, offer))
+
+    def save_upload(
+        self, data: bytes, name: str, *, origin: str | None = None, title: str | None = None
+    ) -> Saved:
+        """A photo or a file, which is read afterwards."""
+        from memex.ingest.file_offers import offer_bytes, titled
+
+        self.grant.require("write", "download")
+        if not data:
+            raise InvalidInput("There is nothing to save: the file is empty.")
+        seen = Sighting(clock.now(), "shared", origin or self.grant.client)
+        try:
+            offer = offer_bytes(data, name, "download", seen, self.gate.secrets())
+        except HoldsSecrets as error:
+            return Saved.of(self.gate.refuse_shared(error))
+        return self._save(titled(offer, title))
+
+    def save_share(
+        self, files: Sequence[tuple[str, bytes]], text: str, title: str | None = None
+    ) -> list[Saved]:
+        """Named files and a text, each with its result. It raises only if none could be tried."""
+        saves = [partial(self.save_upload, data, name, title=title) for name, data in files]
+        if text:
+            saves.append(partial(self.save_text, text, title=title, type="clipboard"))
+        results, errors = [], []
+        for save in saves:
+            try:
+                results.append(save())
+            except MemexError as error:
+                errors.append(error)
+                results.append(Saved(False, f"Not saved: {error}"))
+        if errors and len(errors) == len(saves):
+            raise errors[0]
+        return results
+
+    def await_reading(self, saved: Saved, seconds: float = math.inf) -> Saved:
+        """Wait until a saved file or link has been read, and say how that went."""
+        with self.database.read() as sql:
+            key = items.key_of(sql, saved.id or "")
+        if key is None:
+            return saved
+        deadline = time.monotonic() + seconds
+        syncing.read_now(self.gate, [key], unwatched, deadline, FILE_KINDS + LINK_KINDS)
+        with self.database.read() as sql:
+            return saved.after_reading(items.load(sql, key, chars=0, seen=0))
+
+    def forget(self, item_ids: Sequence[str]) -> Removal:
+        """Erase these items. If one id is unknown, none is erased."""
+        self.grant.require("delete")
+        with self.database.read() as sql:
+            keys = [self._load(sql, item_id, 0).key for item_id in item_ids]
+        self._note("forget", keys)
+        return forgetting.remove(self.database, Selection(dict.fromkeys(keys)))
+
+    def sync(
+        self,
+        type: Syncable,
+        *,
+        more: int | None = 0,
+        restore: bool = False,
+        seconds: float = math.inf,
+        advance: Advance = unwatched,
+    ) -> list[Report]:
+        """Catch up, and wait for new files to be read. `more` takes old ones too; None, all."""
+        self.grant.require("write", type)
+        self.grant.require("read")  # A key that only hands things over has nothing to catch up on.
+        deadline = time.monotonic() + seconds
+        reports = syncing.sync(self.sources, SyncRequest(type, more, restore), advance, deadline)
+        self._note("sync", [])
+        if type in ("screenshot", "download"):
+            syncing.read_waiting_files(self.gate, reports, advance, deadline)
+        if self.grant.is_owner or not reports:
+            return reports
+        return [for_a_key(reports, with_counts=not self.grant.reach)]

@@ -12,8 +12,7 @@ from starlette.routing import Route
 from memex.auth.connections import list_connections
 from memex.auth.keys import list_keys
 from memex.errors import InvalidInput, NotFound
-from memex.model import Json
-from memex.store.controls import Rule, RuleKind
+from memex.model import Json, Rule, RuleKind
 from memex.text.display import label
 from memex.vault import Vault, shapes
 from memex.web import rows

@@ -1,7 +1,7 @@
 """An item as one row of a list: just what the page draws."""
 
-from memex.model import VIA_OF_TYPE, Item, Json, Sighting, TimeRange
-from memex.search.engine import Hit
+from memex.filters import Where, parse_kind
+from memex.model import Filter, Hit, Item, Json, Sighting, TimeRange
 from memex.text.display import harmless, label, place, window
 from memex.vault import Vault, shapes
 
@@ -11,11 +11,10 @@ _PASSAGES = 2
 
 def _sighting_asked_for(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Sighting:
     """The newest sighting that passes the filter, which is what put the item in the list."""
-    via = None if kind == item.type else VIA_OF_TYPE.get(kind)
+    where = Where.of(Filter(parse_kind(kind), span))
 
     def first(seen: list[Sighting]) -> Sighting | None:
-        passing = (s for s in seen if via in (None, s.via) and (span or TimeRange()).holds(s.at))
-        return next(passing, None)
+        return next((sighting for sighting in seen if where.holds(item, sighting)), None)
 
     # A list only carries the newest few.
     return first(item.seen) or first(vault.get(item.id, length=0).seen) or item.seen[0]

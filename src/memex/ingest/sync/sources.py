@@ -178,7 +178,7 @@ def _withdraw(tx: Write, database: Database, note_id: str, title: str | None) ->
     removed = 0
     for name in [note_name(note_id), *([title_name(title)] if title else [])]:
         item = _load(tx.sql, database.digest(name))
-        if item and item.metadata.get("noteId", note_id) == note_id:
+        if item and item.note_id in (None, note_id):
             bury_ids(tx, database, item)
             items.delete(tx, [item.key])
             removed += 1

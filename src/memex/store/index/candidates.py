@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 import apsw
 
-from memex.model import Filter
-from memex.store import listing
+from memex.filters import AnyFilter, Where, matching
 from memex.store.index import postings
 from memex.store.index.concepts import Concept
-from memex.store.index.postings import all_of, any_of, key_of
+from memex.store.index.postings import all_of, any_of
 from memex.store.index.reach import Reach
 from memex.store.index.terms import (
     ID_MASK,
@@ -31,6 +30,7 @@ from memex.store.index.terms import (
     SHORT,
     STRONG,
     TIER_SHIFT,
+    key_of,
 )
 
 LOOSE_WEIGHT = 0.5
@@ -114,29 +114,19 @@ def weigh(
     return terms
 
 
-def _narrow_parts(sql: apsw.Connection, where: Filter) -> Filter:
+def _narrow_parts(sql: apsw.Connection, where: Where) -> Where:
     """The parts of a filter that few items pass.
 
     The facet of any other part is a long list, and checking the chosen items is cheaper.
     """
-    if where == Filter():
-        return where
-    keys = postings.spread_keys(sql, _PROBED_ITEMS)
-
-    def is_narrow(part: Filter) -> bool:
-        return part != Filter() and len(listing.matching(sql, keys, part)) < _BROAD * len(keys)
-
-    return Filter(
-        where.kind if is_narrow(Filter(kind=where.kind)) else None,
-        where.span if is_narrow(Filter(span=where.span)) else None,
-        where.types if is_narrow(Filter(types=where.types)) else (),
-    )
+    keys = postings.spread_keys(sql, _PROBED_ITEMS) if where else []
+    return Where(p for p in where if len(matching(sql, keys, Where.of(p))) < _BROAD * len(keys))
 
 
 class Chooser:
-    def __init__(self, sql: apsw.Connection, where: Filter, wanted: int, spare: int) -> None:
+    def __init__(self, sql: apsw.Connection, where: AnyFilter, wanted: int, spare: int) -> None:
         self._sql = sql
-        self._where = where
+        self._where = Where.of(where)
         self._facets = postings.facet_expression(sql, where)
         self._wanted = wanted
         self._room = wanted + spare
@@ -149,11 +139,11 @@ class Chooser:
     def _passing(self, keys: Iterable[int], count: int) -> list[int]:
         """The first `count` of these items that pass the filter. Facets only come close to it."""
         keys = iter(keys)
-        if self._where == Filter():
+        if not self._where:
             return list(islice(keys, count))
         found: list[int] = []
         while len(found) < count and (some := list(islice(keys, count))):
-            passed = listing.matching(self._sql, some, self._where)
+            passed = matching(self._sql, some, self._where)
             found += [key for key in some if key in passed]
         return found[:count]
 

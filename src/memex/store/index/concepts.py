@@ -6,16 +6,51 @@ needs no language, one vault can mix them all, and the exact form can still rank
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import apsw
 
-from memex.search.query import Query, QueryWord
+from memex.model import TimeRange
 from memex.store.index import vocabulary
 from memex.store.index.reach import Reach
 from memex.store.index.spelling import correct, is_everyday, written_apart
 from memex.store.index.vocabulary import Word
 from memex.text.languages import beginnings, is_stop_word, stem_all, stemmers_for
 from memex.text.words import fold
+
+
+class QueryWord(NamedTuple):
+    text: str
+    weight: float = 1.0
+    # Only a leading word can make a match; the others raise matches that exist anyway.
+    leads: bool = True
+    # The parts of a name such as `UserById`.
+    parts: tuple[str, ...] = ()
+    # Pairs and single characters of unspaced scripts are taken as they are.
+    is_literal: bool = False
+
+
+class Phrase(NamedTuple):
+    text: str
+    words: list[str]
+
+
+@dataclass
+class Query:
+    text: str
+    words: list[QueryWord] = field(default_factory=list)
+    # Quoted text and technical strings: an item that has one exactly ranks first.
+    phrases: list[Phrase] = field(default_factory=list)
+    # Every word in order, stop words too.
+    sequence: list[str] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)
+    span: TimeRange | None = None
+    # It has only hints, as in "what did I copy yesterday?".
+    is_only_hints: bool = False
+    # What was typed in pieces, as one word: "wi-fi" as "wifi", "912 345 678" as "912345678".
+    joined: list[str] = field(default_factory=list)
+
 
 _SCANNED_WORDS = 400
 _MAX_FAMILY = 24

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import apsw
 
-from memex.model import Filter
+from memex.filters import AnyFilter, Where
 from memex.store import meta
-from memex.store.index.terms import ID_MASK, NUMBER_BITS, TIER_SHIFT, id_range, time_facets
+from memex.store.index.terms import ID_MASK, TIER_SHIFT, id_range
 from memex.store.index.writer import PASSAGE_COUNT, TERM_COUNT
 
 _MATCHES = "SELECT rowid FROM postings WHERE postings MATCH ?"
@@ -26,11 +26,6 @@ class Place(NamedTuple):
     byte_length: int
 
 
-def key_of(rowid: int) -> int:
-    """The item of a rowid or of a passage id."""
-    return (rowid & ID_MASK) >> NUMBER_BITS
-
-
 def any_of(expressions: Iterable[str]) -> str:
     return f"({' OR '.join(expressions) or NOTHING})"
 
@@ -39,17 +34,21 @@ def all_of(expressions: Iterable[str]) -> str:
     return f"({' AND '.join(filter(None, expressions))})"
 
 
-def facet_expression(sql: apsw.Connection, where: Filter) -> str:
-    """True of every passage that passes the filter, and of few others. Empty for no filter."""
-    parts = [f"_{where.kind}"] if where.kind else []
-    if where.types:
-        parts.append(any_of(f"_{name}" for name in where.types))
-    if where.span:
-        held = sql.execute(
-            "SELECT (SELECT min(at) FROM sightings), (SELECT max(at) FROM sightings)"
-        ).get
-        parts.append(any_of(time_facets(where.span, held) if held[0] is not None else ()))
+def facet_expression(sql: apsw.Connection, where: AnyFilter) -> str:
+    """True of every passage that passes the filter, and of few others. Empty if none narrows."""
+    facets = (part.facets(sql) for part in Where.of(where))
+    parts = [any_of(some) for some in facets if some is not None]
     return all_of(parts) if parts else ""
+
+
+def few_passages(sql: apsw.Connection, where: AnyFilter, most: int) -> list[int] | None:
+    """The passages that may pass the filter, if the index can tell that they are this few."""
+    if (
+        not (facets := facet_expression(sql, where))
+        or len(rows := rowids(sql, facets, most)) >= most
+    ):
+        return None
+    return [row & ID_MASK for row in rows]
 
 
 def spread_keys(sql: apsw.Connection, count: int) -> list[int]:
@@ -103,10 +102,3 @@ def passages_of(sql: apsw.Connection, key: int) -> list[int]:
 def place_of(sql: apsw.Connection, passage_id: int) -> Place:
     query = "SELECT start, byte_start, byte_length FROM passages WHERE id = ?"
     return Place(*sql.execute(query, (passage_id,)).get)
-
-
-def standing(sql: apsw.Connection, keys: Sequence[int]) -> list[tuple[int, str, int]]:
-    """Each item's key, its type and when it was last seen."""
-    query = """SELECT i.key, i.type, (SELECT max(at) FROM sightings WHERE item = i.key)
-               FROM json_each(?) j CROSS JOIN items i ON i.key = j.value"""
-    return list(sql.execute(query, (json.dumps(keys),)))

@@ -6,22 +6,26 @@ they are taken from its own items, or its scores and corrections would tell of t
 
 import apsw
 
-from memex.model import Filter
-from memex.store import listing
+from memex.filters import Where
 from memex.store.index import postings
-from memex.store.index.postings import Totals, all_of, key_of
+from memex.store.index.postings import Totals, all_of
+from memex.store.index.terms import key_of
 
 # Reading every passage to count its words would take too long, so its text's length stands in.
 _CHARS_A_PASSAGE, _CHARS_A_TERM = 1500, 6
 
 
 class Reach:
-    def __init__(self, sql: apsw.Connection, where: Filter | None = None) -> None:
+    def __init__(self, sql: apsw.Connection, where: Where | None = None) -> None:
         self._sql = sql
-        self.where = where or Filter()
-        self.is_whole = self.where == Filter()
-        self._lengths = {} if self.is_whole else listing.lengths(sql, self.where)
-        self._facets = postings.facet_expression(sql, self.where)
+        self.is_whole = not where
+        if where:
+            test, values = where.sql()
+            source = "sightings s JOIN items i ON i.key = s.item"
+            self._lengths = dict(
+                sql.execute(f"SELECT key, length FROM {source} WHERE {test}", values)
+            )
+            self._facets = postings.facet_expression(sql, where)
 
     def totals(self) -> Totals:
         if self.is_whole:

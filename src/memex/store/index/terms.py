@@ -12,11 +12,6 @@ FTS5 only answers "which passages have this code". Besides codes it is given
 """
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
-
-from memex import clock
-from memex.model import VIA_OF_TYPE, Sighting, TimeRange
 
 # A passage's id is its item's key, then its number within the item.
 NUMBER_BITS = 15
@@ -34,8 +29,6 @@ STRONG, SAMPLED = "_x", "_s"
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
-# Facets for time: single days, and blocks of 8 and of 64 days.
-_BLOCKS = (("_d", 0), ("_w", 3), ("_m", 6))
 
 
 def code_of(word_id: int) -> str:
@@ -46,6 +39,16 @@ def code_of(word_id: int) -> str:
 
 def id_range(key: int) -> tuple[int, int]:
     return key << NUMBER_BITS, ((key + 1) << NUMBER_BITS) - 1
+
+
+def key_of(rowid: int) -> int:
+    """The item of a rowid or of a passage id."""
+    return (rowid & ID_MASK) >> NUMBER_BITS
+
+
+def key_sql(passage_id: str) -> str:
+    """`key_of` for SQL."""
+    return f"{passage_id} >> {NUMBER_BITS}"
 
 
 def posting(passage_id: int, terms: str) -> tuple[int, str]:
@@ -67,28 +70,3 @@ def posting(passage_id: int, terms: str) -> tuple[int, str]:
 
 def codes_in(terms: str) -> set[str]:
     return set(terms.split()) - {FIELD_BREAK}
-
-
-def _day(instant: int) -> int:
-    return max(0, instant // clock.DAY)
-
-
-def facets_of(item_type: str, subtype: str, seen: Iterable[Sighting]) -> set[str]:
-    facets = {f"_{item_type}", f"_{subtype}"}
-    for sighting in seen:
-        facets.update(_sighting_facets(_day(sighting.at), sighting.via))
-    return facets
-
-
-@lru_cache(maxsize=4096)
-def _sighting_facets(day: int, via: str) -> tuple[str, ...]:
-    times = [f"{name}{day >> shift}" for name, shift in _BLOCKS]
-    return (*times, *(f"_{kind}" for kind, its_via in VIA_OF_TYPE.items() if its_via == via))
-
-
-def time_facets(span: TimeRange, held: tuple[int, int]) -> list[str]:
-    """A few facets that together cover the span, and perhaps a little more."""
-    first = _day(held[0] if span.after is None else max(span.after, held[0]))
-    last = _day(held[1] if span.before is None else min(span.before, held[1]))
-    name, shift = next((block for block in _BLOCKS if (last - first) >> block[1] < 12), _BLOCKS[-1])
-    return [f"{name}{block}" for block in range(first >> shift, (last >> shift) + 1)]

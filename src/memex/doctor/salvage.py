@@ -21,17 +21,16 @@ from memex.model import (
     VIAS,
     ItemType,
     Mark,
-    Picture,
     Record,
     Sighting,
     Via,
 )
 from memex.private_files import write_private
 from memex.store import items, jobs, meta
-from memex.store.assets import MAX_PICTURES, Assets
+from memex.store.assets import Assets
 from memex.store.database import Database, Write
 from memex.store.migrations import schema_version
-from memex.store.opening import FILE_NAME
+from memex.store.opening import FILE_NAME, connect
 
 Row = tuple[Any, ...]
 
@@ -88,7 +87,7 @@ class DamagedVault:
                 return
 
     def _connect(self) -> apsw.Connection:
-        sql = apsw.Connection(str(self._path))
+        sql = connect(self._path, 0)
         sql.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         # With this, SQLite puts up with a file that is cut short and with a partly garbled schema.
         sql.config(apsw.SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1)
@@ -224,21 +223,14 @@ class _Salvage:
         return record
 
     def _copy_files(self, tx: Write, key: int) -> None:
-        old, pictures = self._old_assets, []
-        with suppress(OSError):
-            for number in range(MAX_PICTURES):
-                paths = old.picture(key, number), old.picture(key, number, thumbnail=True)
-                pictures.append(Picture(*map(Path.read_bytes, paths)))
-        if pictures:
+        old = self._old_assets
+        if pictures := old.read_pictures(key):
             items.set_pictures(tx, key, pictures)
         waiting, _ = self._old.rows("SELECT kind FROM jobs WHERE item = ?", key)
         if waiting and waiting[0][0] in get_args(jobs.JobKind):
             jobs.queue(tx.sql, key, waiting[0][0], jobs.BACKLOG)
-            for number in range(MAX_PICTURES):
-                if os.access(old.spooled(key, number), os.R_OK):
-                    write_private(
-                        tx.assets.spooled(key, number), old.spooled(key, number).read_bytes()
-                    )
+            with suppress(OSError):
+                tx.assets.put_spooled(key, old.read_spooled(key))
 
     def _insert(self, tx: Write, key: int, record: Record) -> None:
         """Under its old key, which its names, its files and its forgotten sightings go by."""

@@ -1,0 +1,269 @@
+"""Which items count. Searches, lists, forgetting, exclusions and keys all use these predicates.
+
+A predicate speaks of an item with one of its sightings, and one and the same sighting must satisfy
+every predicate of a `Where`.
+"""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import lru_cache, reduce
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from memex import clock
+from memex.errors import InvalidInput
+from memex.model import SUBTYPES, TYPES, VIA_OF_TYPE, Filter, Record, Sighting, TimeRange
+from memex.text.times import resolve_range
+from memex.text.urls import host_of
+
+Clause = tuple[str, list[Any]]
+# Facets for time: single days, and blocks of 8 and of 64 days.
+_BLOCKS = (("_d", 0), ("_w", 3), ("_m", 6))
+
+
+class Predicate(ABC):
+    @abstractmethod
+    def sql(self) -> Clause:
+        """True of an item `i` with its sighting `s`."""
+
+    @abstractmethod
+    def holds(self, record: Record, seen: Sighting) -> bool: ...
+
+    def facets(self, sql: apsw.Connection) -> list[str] | None:
+        """Tokens of the index, one of which every item that passes has. They only save time."""
+        return None
+
+
+@dataclass(frozen=True)
+class Kind(Predicate):
+    """A type or a subtype. `clipboard` is also whatever was copied, and `history` visited."""
+
+    name: str
+
+    def sql(self) -> Clause:
+        values = [self.name, self.name, VIA_OF_TYPE.get(self.name)]
+        return "(i.type = ? OR i.subtype = ? OR s.via = ?)", values
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return self.name in (record.type, record.subtype) or VIA_OF_TYPE.get(self.name) == seen.via
+
+    def facets(self, sql: apsw.Connection) -> list[str]:
+        return [f"_{self.name}"]
+
+
+@dataclass(frozen=True)
+class Types(Predicate):
+    """A key's limit. It goes by the item's own type: a copied link holds a download's text."""
+
+    names: tuple[str, ...]
+
+    def sql(self) -> Clause:
+        return f"i.type IN ({', '.join('?' * len(self.names))})", list(self.names)
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return record.type in self.names
+
+    def facets(self, sql: apsw.Connection) -> list[str]:
+        return [f"_{name}" for name in self.names]
+
+
+@dataclass(frozen=True)
+class During(Predicate):
+    span: TimeRange
+
+    def sql(self) -> Clause:
+        after, before = self.span.within(TimeRange(-(2**62), 2**62))
+        return "s.at BETWEEN ? AND ?", [after, before]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return self.span.holds(seen.at)
+
+    def facets(self, sql: apsw.Connection) -> list[str]:
+        query = "SELECT (SELECT min(at) FROM sightings), (SELECT max(at) FROM sightings)"
+        held = sql.execute(query).get
+        return [] if held[0] is None else time_facets(self.span, held)
+
+
+@dataclass(frozen=True)
+class Site(Predicate):
+    """Its address, or the one that it was downloaded from, is on this host or under it."""
+
+    domain: str
+
+    def sql(self) -> Clause:
+        return "'.' || i.host GLOB ?", [f"*.{self.domain}"]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return in_domain(record.url, self.domain)
+
+
+@dataclass(frozen=True)
+class App(Predicate):
+    name: str
+
+    def sql(self) -> Clause:
+        return "is_app(s.origin, ?)", [self.name]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return is_app(seen.origin, self.name)
+
+
+@dataclass(frozen=True)
+class InPath(Predicate):
+    path: str
+
+    def sql(self) -> Clause:
+        return "i.file_path NOT NULL AND in_path(i.file_path, ?)", [self.path]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return in_path(record.file_path, self.path)
+
+
+class Where(tuple[Predicate, ...]):
+    """All of these predicates. An empty one is false, and lets everything pass."""
+
+    @classmethod
+    def of(cls, *parts: "Where | Filter | Predicate | None") -> "Where":
+        found: list[Predicate | None] = []
+        for part in parts:
+            if isinstance(part, Filter):
+                kind, span, types = part
+                found += Kind(kind) if kind else None, During(span) if span else None
+                found.append(Types(types) if types else None)
+            else:
+                found += part if isinstance(part, Where) else [part]
+        return cls(filter(None, found))
+
+    @classmethod
+    def from_arguments(
+        cls,
+        type: str | None = None,
+        when: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+    ) -> "Where":
+        """The filters as every interface names them."""
+        return cls.of(Filter(parse_kind(type), resolve_range(when, after, before)))
+
+    @property
+    def kind(self) -> str | None:
+        return next((part.name for part in self if isinstance(part, Kind)), None)
+
+    @property
+    def span(self) -> TimeRange | None:
+        spans = [part.span for part in self if isinstance(part, During)]
+        return reduce(TimeRange.within, spans) if spans else None
+
+    def admits_type(self, item_type: str) -> bool:
+        """Whether an item of this type could pass. A subtype can come from any source."""
+        limits = (part.names for part in self if isinstance(part, Types))
+        is_asked = self.kind not in TYPES or self.kind == item_type
+        return is_asked and all(item_type in names for names in limits)
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return all(part.holds(record, seen) for part in self)
+
+    def sql(self) -> Clause:
+        clauses = [part.sql() for part in self]
+        values = [value for _, some in clauses for value in some]
+        return " AND ".join(text for text, _ in clauses) or "1", values
+
+    def sql_for(self, key: str) -> Clause:
+        """True if the item whose key is this SQL expression passes, with any of its sightings."""
+        test, values = self.sql()
+        source = "items i CROSS JOIN sightings s ON s.item = i.key"
+        exists = f"EXISTS (SELECT 1 FROM {source} WHERE i.key = {key} AND {test})"
+        return exists if self else "1", values
+
+
+AnyFilter = Where | Filter
+
+
+def matching(sql: apsw.Connection, keys: Sequence[int], where: AnyFilter) -> set[int]:
+    """Those of these items that exist and pass the filter."""
+    test, values = Where.of(where).sql()
+    query = f"""SELECT i.key FROM json_each(?) j CROSS JOIN items i ON i.key = j.value
+                WHERE EXISTS (SELECT 1 FROM sightings s WHERE s.item = i.key AND {test})"""
+    return {key for (key,) in sql.execute(query, (json.dumps(keys), *values))}
+
+
+def parse_kind(kind: str | None) -> str | None:
+    kind = (kind or "all").strip().lower()
+    if kind not in ("all", *TYPES, *SUBTYPES):
+        raise InvalidInput(f"Unknown type. Use all, {', '.join(TYPES + SUBTYPES)}.")
+    return None if kind == "all" else kind
+
+
+def site_of(url: str | None) -> str | None:
+    """The host as it is stored and compared."""
+    host = host_of(url or "")
+    try:
+        return (host if host.isascii() else host.encode("idna").decode()) or None
+    except UnicodeError:
+        return host
+
+
+def parse_domain(text: str) -> str:
+    text = text.strip().removeprefix("*.")
+    host = (site_of(text if "://" in text else f"https://{text}") or "").removeprefix("www.")
+    if not re.fullmatch(r"[\w.:-]+", host):
+        raise InvalidInput("That is not a domain; use a name such as example.com.")
+    return host
+
+
+def in_domain(url: str | None, domain: str) -> bool:
+    return f".{site_of(url) or ''}".endswith(f".{domain}")
+
+
+def in_path(path: str | None, excluded: str) -> bool:
+    """A file, anything under a folder, or a pattern such as `*.csv`."""
+    if not path:
+        return False
+    if "*" in excluded:
+        return fnmatch(path.lower(), excluded.lower()) or fnmatch(path, f"{excluded}/*")
+    return Path(path).is_relative_to(excluded) or (
+        Path(path).resolve().is_relative_to(Path(excluded).resolve())
+    )
+
+
+@lru_cache(maxsize=1024)
+def is_app(origin: str | None, app: str) -> bool:
+    """`slack` matches "Slack", and `chrome` both "Google Chrome" and `com.google.Chrome`."""
+    name = (origin or "").lower()
+    return name == app or bool(re.search(rf"(?<![^\W_]){re.escape(app)}(?![^\W_])", name))
+
+
+# Every connection to the vault has these.
+SQL_FUNCTIONS: dict[str, Callable[..., bool]] = {"is_app": is_app, "in_path": in_path}
+
+
+def _day(instant: int) -> int:
+    return max(0, instant // clock.DAY)
+
+
+def facets_of(item_type: str, subtype: str, seen: Iterable[Sighting]) -> set[str]:
+    """What the index files an item under."""
+    facets = {f"_{item_type}", f"_{subtype}"}
+    for sighting in seen:
+        facets.update(_sighting_facets(_day(sighting.at), sighting.via))
+    return facets
+
+
+@lru_cache(maxsize=4096)
+def _sighting_facets(day: int, via: str) -> tuple[str, ...]:
+    times = [f"{name}{day >> shift}" for name, shift in _BLOCKS]
+    return (*times, *(f"_{kind}" for kind, its_via in VIA_OF_TYPE.items() if its_via == via))
+
+
+def time_facets(span: TimeRange, held: tuple[int, int]) -> list[str]:
+    """A few facets that together cover the span, and perhaps a little more."""
+    first = _day(held[0] if span.after is None else max(span.after, held[0]))
+    last = _day(held[1] if span.before is None else min(span.before, held[1]))
+    name, shift = next((block for block in _BLOCKS if (last - first) >> block[1] < 12), _BLOCKS[-1])
+    return [f"{name}{block}" for block in range(first >> shift, (last >> shift) + 1)]

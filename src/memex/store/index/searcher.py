@@ -1,0 +1,78 @@
+"""One query's use of the index: what its words stand for, and the passages that have them."""
+
+from collections.abc import Iterable, Iterator
+
+import apsw
+
+from memex.filters import Where
+from memex.store.index import postings
+from memex.store.index.candidates import Chooser, Effort, weigh
+from memex.store.index.concepts import Phrase, Query, find_concepts, sequence_of
+from memex.store.index.reach import Reach
+from memex.store.index.scoring import PassageScore, Scorer
+from memex.store.index.terms import key_of
+
+_WHOLE_QUERY_BOOST = 1.3
+_FEW_WORDS, _HANDFUL, _MANY_WORDS = 2, 4, 6
+# How many passages with all of a phrase's words are looked at for the phrase itself.
+_PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 100
+
+
+def _suited(effort: Effort, query: Query) -> Effort:
+    """The rough score is surest with a handful of words. With fewer or more, read further."""
+    leading = [word for word in query.words if word.leads and word.weight >= 1]
+    if len(leading) <= _FEW_WORDS:
+        return effort._replace(items=10 * effort.items)
+    if sum(not word.is_literal for word in leading) >= _MANY_WORDS:
+        return Effort(20 * effort.common, 20 * effort.items)
+    return effort._replace(items=effort.items * (1 if len(leading) <= _HANDFUL else 6))
+
+
+class Searcher:
+    def __init__(
+        self, sql: apsw.Connection, query: Query, effort: Effort, reach: Where, *, strict: bool
+    ) -> None:
+        self._sql = sql
+        self._effort = _suited(effort, query)
+        known = Reach(sql, reach)
+        self.concepts = find_concepts(sql, query, strict=strict, reach=known)
+        self.terms = weigh(sql, self.concepts, self._effort, known)
+        self._scorer = Scorer(self.concepts, self.terms, known.totals().mean_terms)
+        sequences = ((phrase, sequence_of(sql, phrase.words)) for phrase in query.phrases)
+        self._phrases = [(phrase, codes) for phrase, codes in sequences if codes]
+        self._whole = sequence_of(sql, query.sequence) if len(query.sequence) > 1 else None
+
+    def best_passages(self, where: Where, wanted: int, boosted: Iterable[Where]) -> set[int]:
+        """Those of the `wanted` best items, and of the best that pass each of `boosted`."""
+        chooser = Chooser(self._sql, where, wanted, self._effort.items)
+        found = set(chooser.by_words(self.terms))
+        for _, codes in self._phrases:
+            found.update(chooser.by_sequence(codes, _PHRASE_TRIES))
+        if len(found) >= self._effort.items:
+            # With a rare word, whatever has the whole query has been chosen already.
+            if self._whole and not any(term.leads and term.rows for term in self.terms):
+                found.update(chooser.by_sequence(self._whole, _WHOLE_QUERY_TRIES))
+            for narrower in boosted:
+                found.update(Chooser(self._sql, narrower, wanted, 0).by_words(self.terms))
+        return found
+
+    def score(self, passage_ids: Iterable[int]) -> Iterator[PassageScore]:
+        """Those of these passages that match."""
+        for passage_id, stored in postings.terms_of(
+            self._sql, sorted(passage_ids) if self.terms else []
+        ):
+            passage = self._scorer.score(passage_id, stored)
+            if self._whole and f" {self._whole} " in stored:
+                passage = passage._replace(score=passage.score * _WHOLE_QUERY_BOOST)
+            if passage.score or self.phrases_in(passage):
+                yield passage
+
+    def phrases_in(self, passage: PassageScore) -> list[Phrase]:
+        """The query's exact strings whose words stand in a row there, however punctuated."""
+        return [phrase for phrase, codes in self._phrases if f" {codes} " in passage.terms]
+
+    def items_with_every_word(self) -> set[int]:
+        if not self.terms or len(self.terms) < len(self.concepts):
+            return set()
+        rows = (postings.rowids(self._sql, term.expression) for term in self.terms)
+        return set.intersection(*(set(map(key_of, some)) for some in rows))

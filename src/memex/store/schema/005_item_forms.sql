@@ -1,0 +1,28 @@
+-- Keyed hashes of refresh tokens that were spent a moment ago, and are still answered.
+CREATE TABLE oauth_spent(ticket BLOB PRIMARY KEY, expires_at INTEGER NOT NULL);
+
+-- What an item is. `migrations.classify` fills these in for every row whose form is NULL.
+ALTER TABLE items ADD form TEXT;
+ALTER TABLE items ADD text_from TEXT;
+ALTER TABLE items ADD host TEXT;
+CREATE INDEX items_unclassified ON items(key) WHERE form IS NULL;
+
+-- Release 0.1 checks the format only when it opens the vault, so one that is still open goes on
+-- writing. It never raises `revision`, which tells its updates from ours.
+ALTER TABLE items ADD revision INTEGER NOT NULL DEFAULT 0;
+CREATE TRIGGER updated_by_old_release AFTER UPDATE OF length ON items
+WHEN new.revision = old.revision BEGIN
+    SELECT RAISE(ABORT, 'Memex was upgraded: restart this program.')
+    WHERE old.type = 'history' AND old.text_from != 'none';
+    UPDATE items SET form = NULL WHERE key = new.key;
+END;
+-- It shows this row as a gap in its answers. Later releases leave it out.
+INSERT INTO health
+SELECT 'Newer features', 'upgrade', 'failing',
+    'Memex was upgraded while this program was open. Restart the assistant, or the daemon.',
+    unixepoch() * 1000, NULL
+FROM pragma_user_version WHERE user_version > 0;
+
+-- For a row of `health`: its source, since several may share a type, and the permission that macOS
+-- withholds. It is a table of its own, because release 0.1 reads and writes those rows whole.
+CREATE TABLE feeds(name TEXT PRIMARY KEY, source TEXT, permission TEXT) WITHOUT ROWID;
