@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import apsw
 
 from memex.filters import AnyFilter, During, Where
-from memex.model import Sighting
+from memex.model import ItemType, Sighting
 from memex.store import index
 
 # A kind with fewer passages than this is listed from the index, not by reading every sighting.
@@ -82,7 +82,7 @@ def count_by_quarter_hour(sql: apsw.Connection, where: AnyFilter) -> list[tuple[
     return list(sql.execute(query, values))
 
 
-def standing(sql: apsw.Connection, keys: Sequence[int]) -> list[tuple[int, str, int]]:
+def standing(sql: apsw.Connection, keys: Sequence[int]) -> list[tuple[int, ItemType, int]]:
     """Each item's key, its type and when it was last seen."""
     query = """SELECT i.key, i.type, (SELECT max(at) FROM sightings WHERE item = i.key)
                FROM json_each(?) j CROSS JOIN items i ON i.key = j.value"""
