@@ -16,16 +16,18 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
+
+import apsw
 
 from bench.corpus import Corpus
 from bench.harness import process_tree, scratch
 from memex.ingest import upkeep
 from memex.settings import load_settings
 from memex.store import integrity, meta
-from memex.store.migrations import MIGRATIONS
+from memex.store.migrations import APPLICATION_ID, MIGRATIONS
 from memex.store.opening import UntouchedDatabase
 from memex.vault import Vault
 from tests.support.documents import text_image
@@ -55,15 +57,20 @@ def _is_alive(pid):
         return False
 
 
-@contextmanager
-def _format(version):
-    """Memex as it was when it knew only the first migrations."""
-    later = MIGRATIONS[version:]
-    del MIGRATIONS[version:]
-    try:
-        yield
-    finally:
-        MIGRATIONS.extend(later)
+def _write_in_first_format(source, target):
+    """The same rows, in the tables and columns that the first format had."""
+    with closing(apsw.Connection(str(target))) as sql:
+        sql.execute(MIGRATIONS[0].read_text()).fetchall()
+        sql.execute(f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version=1")
+        tables = (
+            "SELECT name FROM pragma_table_list WHERE type != 'virtual' AND name NOT LIKE '%schema'"
+        )
+        names = [name for (name,) in sql.execute(tables)]
+        sql.execute("ATTACH ? AS today", (str(source),))
+        for table in names:
+            columns = ", ".join(row[1] for row in sql.execute(f"PRAGMA main.table_info({table})"))
+            copy = f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM today.{table}"
+            sql.execute(f"DELETE FROM main.{table}; {copy}")
 
 
 class Material:
@@ -82,10 +89,11 @@ class Material:
         self.held = [item["id"] for item in items[1:HELD]]
         self.oldest, self.current = folder / "oldest", folder / "current"
         with scratch() as (memex, home):
-            with _format(1), _opened(memex) as vault:
+            with _opened(memex) as vault:
                 vault.owner.import_file(write_lines(home / "held.jsonl", items[:HELD]))
                 vault.forget([items[0]["id"]])
-            shutil.copytree(memex.data_dir, self.oldest)
+            shutil.copytree(memex.data_dir, self.oldest, ignore=shutil.ignore_patterns("memex.db*"))
+            _write_in_first_format(memex.data_dir / "memex.db", self.oldest / "memex.db")
             _opened(memex).close()
             shutil.copytree(memex.data_dir, self.current)
 

@@ -23,7 +23,8 @@ from memex.ingest import worker
 from memex.model import Extracted
 
 def read(task):
-    text = task.paths[0].decode()
+    (source,) = task.paths
+    text = source.decode() if isinstance(source, bytes) else source.read_text()
     if text == "hang": time.sleep(600)
     if text == "die": os.abort()
     if text == "grow": worker.MEMORY_LIMIT_MB = 1; time.sleep(600)
