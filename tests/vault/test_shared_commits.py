@@ -45,6 +45,26 @@ def test_one_bad_save_does_not_fail_the_others(vault, monkeypatch):
     assert vault.get(good.result().id).content == "oars"
 
 
+def test_a_short_save_does_not_wait_while_a_long_text_is_filtered(vault, monkeypatch):
+    filtering, release, check = threading.Event(), threading.Event(), vault.gate.check
+
+    def slow_check(offers, arrival):
+        if len(offers[0].record.content) > 1000:
+            filtering.set()
+            release.wait(120)
+        return check(offers, arrival)
+
+    monkeypatch.setattr(vault.gate, "check", slow_check)
+    with ThreadPoolExecutor(2) as pool:
+        long = pool.submit(vault.save_text, "oars " * 10_000)
+        filtering.wait(60)
+        try:
+            assert pool.submit(vault.save_text, "sails").result(60).ok
+        finally:
+            release.set()
+    assert long.result().ok
+
+
 def test_a_save_that_nobody_waits_for_any_more_does_not_strand_the_others(vault):
     async def save_both(sharing):
         with vault.database.write():  # Holds both back until the first has been given up.

@@ -27,6 +27,9 @@ from memex.text.urls import link_subtype
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
+# The secret filter can take seconds over a longer text, and the rest of its group would wait.
+MAX_GROUPED_CHARS = 20_000
+
 log = logging.getLogger(__name__)
 _filter_for = lru_cache(maxsize=1)(SecretFilter)
 # For copying a record several times faster than `replace` does.
@@ -99,6 +102,8 @@ class Gate:
 
     def save(self, offer: Offer) -> Outcome:
         """Admit what the user asked to save, in one commit with whatever else is being saved."""
+        if len(offer.record.content) > MAX_GROUPED_CHARS:
+            return self.admit([offer], Arrival.ASKED)[0]
         return self._saves.save(offer)
 
     def queue(self, offer: Offer) -> "Future[Outcome] | None":

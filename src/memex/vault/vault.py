@@ -16,7 +16,7 @@ from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, NotF
 from memex.filters import During, Where, matching
 from memex.ingest import forgetting, upkeep
 from memex.ingest.forgetting import Removal, Selection
-from memex.ingest.gate import Gate
+from memex.ingest.gate import MAX_GROUPED_CHARS, Gate
 from memex.ingest.identity import id_name, text_name
 from memex.ingest.offers import STORED, Offer, Outcome
 from memex.ingest.sync.report import Report, for_a_key
@@ -53,7 +53,6 @@ from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
 MAX_LIMIT = 100
 MAX_SEARCH_OFFSET = 5000
 MAX_LIST_OFFSET = 1_000_000
-_SHORT_CHARS = 20_000
 _AROUND = 30 * clock.MINUTE
 
 
@@ -350,7 +349,8 @@ class Vault:
         import asyncio
 
         offer = self._text_offer(content, title, type, None, False)
-        if not self._is_for_event_loop or len(content) > _SHORT_CHARS or self._could_widen_reach():
+        is_long = len(content) > MAX_GROUPED_CHARS
+        if not self._is_for_event_loop or is_long or self._could_widen_reach():
             return None
         return await asyncio.shield(asyncio.to_thread(self._save, offer))
 
