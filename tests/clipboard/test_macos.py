@@ -86,8 +86,9 @@ def test_a_refusal_is_a_fault_and_being_asked_is_a_limit(fake_mac, watch):
     fake_mac.access = 3
     fake_mac.copy_text("hi")
     for attempt in (watcher.next, open_clipboard):
-        with pytest.raises(SourceError, match=f"refuses.*Paste from Other Apps.*{holder_name()}"):
+        with pytest.raises(SourceError, match=f"refuses.*Other Apps.*{holder_name()}") as caught:
             attempt()
+        assert caught.value.permission == "Paste from Other Apps"
     fake_mac.access = 1
     with closing(open_clipboard()) as clipboard:
         assert "asks before each read" in clipboard.note

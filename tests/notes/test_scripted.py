@@ -94,6 +94,7 @@ def test_a_failure_is_explained_and_removes_nothing(app, source, mirror, failure
     with pytest.raises(SourceError, match=cause) as caught:
         mirror.sync(source)
     assert holder_name() in str(caught.value)
+    assert caught.value.permission == ("Automation" if cause == "Automation" else None)
     assert list(mirror.known) == [note_id(1)]
 
 

@@ -15,8 +15,9 @@ DATABASE_FIX = f"Or let Memex read the database instead. {permission_advice('Ful
 _SCRIPT = Path(__file__).with_name("notes.js")
 _ERROR_NUMBER = re.compile(rb"\((-?\d+)\)\s*$")
 _NO_ANSWER = f"Notes did not answer in time. Close any dialog that is waiting. {DATABASE_FIX}"
+_DENIED = -1743
 _CAUSES = {
-    -1743: f"macOS denied access. {permission_advice('Automation')}",
+    _DENIED: f"macOS denied access. {permission_advice('Automation')}",
     -1712: _NO_ANSWER,
     -600: "Notes is not running. Open it, and sync again.",
     -609: "Notes quit while it was read. Sync again.",
@@ -53,8 +54,8 @@ def ask_notes(request: dict[str, object]) -> Any:
 
 def _script_failure(number: int) -> SourceError:
     other = f"scripting it failed with error {number}. Sync again. {DATABASE_FIX}"
-    return _failure(_CAUSES.get(number, other))
+    return _failure(_CAUSES.get(number, other), "Automation" if number == _DENIED else None)
 
 
-def _failure(cause: str) -> SourceError:
-    return SourceError(f"Cannot read Apple Notes: {cause}")
+def _failure(cause: str, permission: str | None = None) -> SourceError:
+    return SourceError(f"Cannot read Apple Notes: {cause}", permission=permission)

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from memex.desktop.clipboard import pasteboard
 from memex.desktop.clipboard.base import OWNER_TIMEOUT, NoAnswer, Replaced
 from memex.desktop.clipboard.formats import FILE_TYPES, REMOTE_PICTURE
-from memex.desktop.permissions import permission_advice
+from memex.desktop.permissions import Permission, permission_advice
 from memex.desktop.processes import ChildProcess, Interrupted
 from memex.errors import SourceError
 
@@ -24,6 +24,7 @@ _SLOW_READ = 0.5
 _FAILED_READS_ALLOWED = 4
 _SOURCE = "org.nspasteboard.source"
 _REMOTE = "com.apple.is-remote-clipboard"
+_PERMISSION: Permission = "Paste from Other Apps"
 
 _T = TypeVar("_T")
 
@@ -37,7 +38,7 @@ def _call(child: ChildProcess, call: Callable[[], _T], seconds: float = 0) -> _T
 
 
 def _with_advice(trouble: str) -> str:
-    return f"macOS {trouble}. {permission_advice('Paste from Other Apps')}"
+    return f"macOS {trouble}. {permission_advice(_PERMISSION)}"
 
 
 class MacClipboard:
@@ -103,7 +104,9 @@ class MacClipboard:
         access = _call(self._child, pasteboard.access)
         if access == pasteboard.DENIES:
             self.close()
-            raise SourceError(_with_advice("refuses reads of the clipboard"))
+            raise SourceError(
+                _with_advice("refuses reads of the clipboard"), permission=_PERMISSION
+            )
         if access == pasteboard.ASKS:
             self.note = _with_advice("asks before each read of the clipboard, so copies are missed")
 
