@@ -61,7 +61,7 @@ def test_macos(put):
     assert origin_url(path) == URL
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_a_file_that_came_through_windows(put, encoding):
     zone = f"[ZoneTransfer]\r\nZoneId=3\r\nReferrerUrl={PAGE}\r\nHostUrl={URL}\r\n"
     put("report.pdf:Zone.Identifier", data=zone.encode(encoding))

@@ -10,6 +10,7 @@ from memex.desktop import folders as desktop
 from memex.desktop.attributes import where_from
 from memex.settings import Settings
 from memex.sources.files.names import is_screenshot_folder_name
+from memex.text.decoding import decode_text
 
 Kind = Literal["screenshot", "download"]
 
@@ -78,5 +79,4 @@ def _zone_addresses(path: Path) -> list[str]:
             data = file.read(_MAX_ZONE_BYTES)
     except OSError:
         return []
-    text = data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8", errors="replace")
-    return [address for _, address in sorted(_ZONE_ENTRY.findall(text))]
+    return [address for _, address in sorted(_ZONE_ENTRY.findall(decode_text(data)))]
