@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -33,11 +34,11 @@ from memex.store.progress import State
 
 
 def is_page(record: Record) -> bool:
-    return form_of(record) == "page"
+    return form_of(replace(record, form=None)) == "page"
 
 
 def has_been_read(page: Record) -> bool:
-    return page.has_text
+    return replace(page, form=None, text_from=None).has_text
 
 
 def condition(where: Filter) -> Clause:

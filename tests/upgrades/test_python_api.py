@@ -122,3 +122,15 @@ def test_the_api_is_exported_lazily_and_documented():
     subprocess.run([sys.executable, "-c", script], check=True)
     reference = (HERE.parents[1] / "docs/reference.md").read_text()
     assert [name for name in memex.__all__ if f"`{name}`" not in reference] == []
+
+
+def test_retired_questions_go_by_an_items_fields_as_they_are_now(vault):
+    from dataclasses import replace
+
+    from memex.ingest.identity import is_page
+    from memex.ingest.merge import has_been_read
+
+    link = vault.get(vault.save_text("https://birds.example/herons").id)
+    assert (is_page(link), has_been_read(link)) == (True, False)
+    assert not is_page(replace(link, type="note", url=None))
+    assert has_been_read(replace(link, content="Herons nest in tall trees."))
