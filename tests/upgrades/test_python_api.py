@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -125,10 +126,9 @@ def test_the_api_is_exported_lazily_and_documented():
 
 
 def test_retired_questions_go_by_an_items_fields_as_they_are_now(vault):
-    from dataclasses import replace
+    from memex.ingest.merge import has_been_read
 
     from memex.ingest.identity import is_page
-    from memex.ingest.merge import has_been_read
 
     link = vault.get(vault.save_text("https://birds.example/herons").id)
     assert (is_page(link), has_been_read(link)) == (True, False)

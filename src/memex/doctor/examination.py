@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import apsw
-
 from memex import __version__, clock, presence
 from memex.desktop import assistants
 from memex.desktop.assistants import CLIENTS, Standing
@@ -95,9 +93,6 @@ def check_vault(data_dir: Path) -> Iterator[Finding]:
         other = "Put that right, or set OMNICONTEXT_DATA_DIR to another folder."
         fix = _SALVAGE if isinstance(error, VaultDamaged) else other
         yield Finding(_VAULT, "fault", str(error), fix)
-        return
-    except (apsw.SQLError, UnicodeError):
-        yield Finding(_VAULT, "fault", "Its header or its schema is damaged.", _SALVAGE)
         return
     if not version:
         yield Finding(_VAULT, "skipped", "There is none yet.", "`memex setup` makes one.")

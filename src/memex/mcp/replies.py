@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from memex import clock
-from memex.model import Hit, Item, Passage, Session, TimeRange
+from memex.model import Item, Passage, Session, TimeRange
 from memex.text.display import describe_range, harmless, kind_of, label, one_line, place, window
 from memex.text.passages import mark_at
 from memex.text.urls import moment_url
@@ -101,10 +101,6 @@ def _list(
     return "\n\n".join(["\n".join([*notes, _WARNING]), *shown, *ending])
 
 
-def _of_hit(hit: Hit) -> tuple[Item, Sequence[Passage]]:
-    return hit.item, hit.passages
-
-
 def search(result: SearchResult, offset: int, limit: int) -> str:
     notes = _notes(result.range, result.gaps)
     if fixes := list(result.corrections.items())[:5]:
@@ -113,7 +109,7 @@ def search(result: SearchResult, offset: int, limit: int) -> str:
     if not result.hits:
         notes += [f"get_recent_assets with type={k} lists the newest." for k in result.kinds[:1]]
         return "\n".join(["No results. Try fewer or other words, or a wider time.", *notes])
-    return _list(list(map(_of_hit, result.hits)), notes, offset, limit)
+    return _list([(hit.item, hit.passages) for hit in result.hits], notes, offset, limit)
 
 
 def listing(result: Listing, offset: int, limit: int) -> str:
