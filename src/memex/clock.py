@@ -15,10 +15,17 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+def follow_zone() -> None:
+    """Call before any use of local time: the C library otherwise keeps the zone it first read."""
+    time.tzset()
+
+
 def from_datetime(moment: datetime) -> int:
     """A moment without a zone is taken as the user's local time."""
-    aware = moment if moment.tzinfo else moment.astimezone()
-    return (aware - _EPOCH) // timedelta(milliseconds=1)
+    if not moment.tzinfo:
+        follow_zone()
+        moment = moment.astimezone()
+    return (moment - _EPOCH) // timedelta(milliseconds=1)
 
 
 def to_iso(instant: int) -> str:
@@ -27,6 +34,7 @@ def to_iso(instant: int) -> str:
 
 
 def to_local(instant: int) -> datetime:
+    follow_zone()
     return (_EPOCH + timedelta(milliseconds=instant)).astimezone()
 
 

@@ -87,6 +87,9 @@ class Record:
     # A source may leave these two to `classified`. A stored item always has them.
     form: Form | None = field(default=None, kw_only=True)
     text_from: TextFrom | None = field(default=None, kw_only=True)
+    # For a note whose id is its path: what stays the same when it is moved, the surest first.
+    # Only their keyed hashes are stored.
+    fingerprints: tuple[str, ...] = field(default=(), kw_only=True, compare=False, repr=False)
 
     @property
     def sha256(self) -> str | None:

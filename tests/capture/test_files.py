@@ -7,12 +7,14 @@ import time
 import pytest
 from PIL import Image
 
+from memex import clock
 from memex.errors import NotFound
 from memex.ingest import forgetting
 from memex.ingest.forgetting import Selection
 from memex.ingest.sync import files
 from memex.ingest.sync.sources import SyncRequest
 from tests.support.documents import LINE_PITCH, MARGIN, pdf_bytes, text_image
+from tests.support.needs import eventually
 from tests.support.vaults import OTHER_TOKEN, TOKEN, everything, found, traces
 
 
@@ -214,3 +216,54 @@ def test_an_image_is_served_only_once_its_secrets_are_painted_out(vault, runner)
     secret = (220, MARGIN + LINE_PITCH + 6, 360, MARGIN + LINE_PITCH + 24)
     before, after = (Image.open(io.BytesIO(png)) for png in (original, vault.picture(saved.id)))
     assert len(after.crop(secret).getcolors()) == 1 < len(before.crop(secret).getcolors())
+
+
+def test_names_that_are_not_utf8_stay_apart(vault, downloads, sync):
+    paths = [
+        downloads / os.fsdecode(f"{name}.txt".encode("cp1251")) for name in ("акт", "чек", "иск")
+    ]
+    for path, text in zip(paths, ("herons", "egrets", "storks"), strict=True):
+        path.write_text(text)
+    assert sync().added == 3
+    paths[0].write_text("plovers")
+    shutil.copy(paths[1], downloads / "copy.txt")
+    sync()
+    assert {item.title: item.content for item in everything(vault)} == {
+        r"\xe0\xea\xf2.txt": "plovers",
+        r"\xf7\xe5\xea.txt": "egrets",
+        r"\xe8\xf1\xea.txt": "storks",
+    }
+    rule = vault.owner.add_rule("path", str(paths[2]))
+    assert [item.content for item in vault.owner.preview_rule(rule).examples] == ["storks"]
+
+
+def test_a_growing_file_rests_and_gives_way(vault, downloads, sync, runner, monkeypatch):
+    def append(word):
+        with log.open("a") as file:
+            file.write(f"{word}\n")
+
+    (log := downloads / "app.log").write_text("request handled\n" * 10_000)
+    monkeypatch.setattr(files, "_REST_PER_MB", clock.HOUR)
+    sync(asked=False)
+    append("herons")
+    assert sync(asked=False).updated == 0
+    assert sync().updated == 1
+    append("egrets")
+    later = clock.now() + clock.HOUR
+    monkeypatch.setattr(clock, "now", lambda: later)
+    (downloads / "plan.txt").write_text("storks")
+    append("plovers")
+    sync(asked=False, read=False)
+    runner.run_one()
+    assert (len(found(vault, "storks")), len(found(vault, "plovers"))) == (1, 0)
+    runner.run_one()
+    assert found(vault, "plovers")
+
+
+def test_the_daemon_reads_a_rested_file_without_another_event(memex, vault, downloads):
+    with memex.daemon():
+        (log := downloads / "app.log").write_text("request handled\n" * 20_000)
+        eventually(lambda: everything(vault))
+        with log.open("a") as file:
+            file.write("herons\n")
+        eventually(lambda: found(vault, "herons"))

@@ -4,28 +4,33 @@ import json
 import os
 import shutil
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from memex import clock
+from memex.errors import VaultError
 from memex.ingest import forgetting
 from memex.ingest.sync.sources import SyncRequest
 from memex.settings import Settings
 from memex.store import integrity
 from memex.vault import Vault
 from tests.support.history import MORNING, FirefoxHistory
-from tests.support.vaults import copy, note, traces
+from tests.support.vaults import copy, note, traces, visit
 
 # Each thing has one word of its own, and no word is a part of another.
 TEXTS = ("zaheron", "zbegret", "zcbittern")
 PAGES = ("zdplover", "zecurlew")
 NOTES = ("zfgodwit", "zgavocet")
 MAX_AGE = 30 * clock.DAY
+# A page whose title changes, and a Markdown note.
+MAILBOX, TITLES, DIARY = "zhdunlin", ("ziknot", "zjruff", "zksnipe"), "zlstint"
 
 
 @dataclass
@@ -40,6 +45,12 @@ class Model:
         self.things = {}
         self.forgotten_at = {}
         self.expired = set()
+        self.blanks = []
+        self.titles = {}
+        self.lost = defaultdict(set)
+
+    def is_blank(self, at):
+        return any(first <= at <= last for first, last in self.blanks)
 
     def meet(self, name, word, seen, *, is_clip=False):
         thing = self.things.setdefault(name, Thing(word, is_clip=is_clip))
@@ -49,14 +60,26 @@ class Model:
 
     def offer_again(self, name, word, seen, *, is_clip=False):
         """From a sync or an import, which cannot bring back what was forgotten."""
-        if name in NOTES and name in self.forgotten_at:
+        if name in (*NOTES, DIARY) and name in self.forgotten_at:
             return
+        seen = seen - self.lost[name] if name in self.things else seen
         if seen := {(at, via) for at, via in seen if at > self.forgotten_at.get(name, 0)}:
             self.meet(name, word, seen, is_clip=is_clip)
 
     def forget(self, name, now):
         del self.things[name]
         self.forgotten_at[name] = now
+
+    def forget_time(self, first, now):
+        self.blanks.append((first, now))
+        for name, thing in list(self.things.items()):
+            lost = {(at, via) for at, via in thing.seen if at >= first}
+            if lost == thing.seen:
+                self.forget(name, now)
+            elif lost:
+                self.lost[name] |= lost
+                thing.seen -= lost
+                thing.is_clip |= all(via == "copied" for _, via in thing.seen)
 
 
 class VaultMachine(RuleBasedStateMachine):
@@ -66,10 +89,17 @@ class VaultMachine(RuleBasedStateMachine):
         self.clock = patch.object(clock, "now", lambda: self.now)
         self.clock.start()
         self.browser = FirefoxHistory(self.folder / "places.sqlite")
-        self.settings = Settings(self.folder / "data", history_files=(self.browser.path,))
+        (notes := self.folder / "notes").mkdir()
+        self.settings = Settings(
+            self.folder / "data", history_files=(self.browser.path,), notes_dirs=(notes,)
+        )
         self.vault, self.model = Vault.open(self.settings), Model()
         self.is_paused, self.unsynced, self.exported = False, [], None
-        self.words, self.on_disk = {*TEXTS, *PAGES}, set()
+        self.words, self.on_disk = {*TEXTS, *PAGES, MAILBOX, DIARY}, set()
+        self.waiting, self.diary, self.written_at = [], notes / "0.md", self.now
+        self.diary.write_text(DIARY)
+        os.utime(self.diary, ns=(self.now * 10**6,) * 2)
+        self.move_the_diary()
 
     def teardown(self):
         self.vault.close()
@@ -117,7 +147,58 @@ class VaultMachine(RuleBasedStateMachine):
         assert report.state == "ok"
         while self.unsynced:
             page, at = self.unsynced.pop()
-            self.model.offer_again(page, page, {(at, "visited")})
+            if not self.model.is_blank(at):
+                self.model.offer_again(page, page, {(at, "visited")})
+
+    @rule(text=st.sampled_from(TEXTS))
+    def copy_while_the_vault_is_busy(self, text):
+        self.tick()
+        if not self.is_paused:
+            self.waiting.append((text, self.now))
+
+    @precondition(lambda self: self.waiting and not self.is_paused)
+    @rule()
+    def save_a_waiting_copy(self):
+        text, at = self.waiting.pop(0)
+        copy(self.vault, text, at)
+        if not self.model.is_blank(at) and at >= self.model.forgotten_at.get(text, 0):
+            self.model.meet(text, text, {(at, "copied")}, is_clip=True)
+
+    @rule(title=st.sampled_from(TITLES))
+    def open_the_mailbox(self, title):
+        visit(self.vault, f"https://mail.example/{MAILBOX}", title, self.tick())
+        if not self.is_paused:
+            self.model.meet(MAILBOX, MAILBOX, {(self.now, "visited")})
+            self.model.titles[self.now] = title
+
+    @rule()
+    def move_the_diary(self):
+        self.diary = self.diary.rename(self.diary.with_stem(str(self.tick())))
+        self.vault.sources.sync(SyncRequest("note"), lambda count: None)
+        self.model.offer_again(DIARY, DIARY, {(self.written_at, "edited")})
+
+    @rule(minutes=st.sampled_from((1, 3, 15)))
+    def forget_the_last(self, minutes):
+        first = self.tick() - minutes * clock.MINUTE - clock.SECOND
+        self.model.forget_time(first, self.now)
+        self.vault.owner.forget(self.vault.owner.preview(after=clock.to_iso(first)))
+
+    @rule(text=st.sampled_from(TEXTS))
+    def forget_by_words_that_nothing_has(self, text):
+        assert self.vault.owner.forget(self.vault.owner.preview(query=f"not {text}")).items == 0
+
+    @rule()
+    def preview_a_pattern(self):
+        assert self.vault.owner.preview_pattern(r"z\w+").count == len(self.model.things)
+
+    @rule()
+    def restore_a_backup(self):
+        self.vault.owner.backup(self.folder / "backup")
+        shutil.rmtree(self.settings.data_dir)
+        (self.folder / "backup").rename(self.settings.data_dir)
+        with pytest.raises(VaultError, match="replaced"):
+            self.vault.recent()
+        self.vault = self.vault.reopened()
 
     @precondition(lambda self: self.model.things)
     @rule(data=st.data())
@@ -177,9 +258,14 @@ class VaultMachine(RuleBasedStateMachine):
         for word in self.words:
             hits = [h for h in self.vault.search(word, limit=20).hits if word in h.item.content]
             assert len(hits) == (word in wanted)
-        for word in self.on_disk - wanted.keys():
+        mailbox = self.model.things.get(MAILBOX)
+        titles = [self.model.titles[at] for at, _ in sorted(mailbox.seen if mailbox else ())]
+        assert [item["metadata"]["title"] for w, item in self.held() if w == MAILBOX] == titles[-1:]
+        clips = {name for name, thing in self.model.things.items() if thing.is_clip}
+        assert {w for w, item in self.held() if item["type"] == "clipboard"} == clips
+        for word in self.on_disk - {*wanted, *titles}:
             assert not traces(self.vault, word)
-        self.on_disk = set(wanted)
+        self.on_disk = {*wanted, *titles}
         assert not integrity.problems(self.vault.database)
 
 

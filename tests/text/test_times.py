@@ -276,3 +276,14 @@ def test_a_date_is_exactly_its_local_day(set_zone, day, zone):
     first, last = parse_when(day.isoformat())
     assert clock.to_local(first).date() == clock.to_local(last).date() == day
     assert clock.to_local(last + 1).date() == day + timedelta(days=1)
+
+
+def test_a_change_of_zone_is_followed_without_a_restart(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "Asia/Tokyo")
+        assert clock.describe(0) == "Thu 1970-01-01 09:00"
+        patch.setenv("TZ", "America/Lima")
+        assert parse_instant("1970-01-01") == 5 * clock.HOUR
+        patch.setenv("TZ", "UTC")
+        assert clock.from_datetime(datetime.fromisoformat("1970-01-01")) == 0
+    time.tzset()

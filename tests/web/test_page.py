@@ -171,6 +171,22 @@ def test_pausing_and_excluding(visit, vault):
     assert vault.owner.rules() == []
 
 
+def test_a_pattern_is_asked_about_before_it_rewrites_anything(page, visit, vault):
+    saved = vault.save_text("Your booking has the number 77123, as we said on the phone")
+    visit("Privacy")
+    page.get_by_label("Kind of rule").select_option("pattern")
+    page.get_by_label("What to exclude").fill(r"\d+")
+    press(page, "Exclude")
+    expect(page.get_by_role("dialog")).to_contain_text("Redact it in 1 stored item")
+    press(page.get_by_role("dialog"), "Cancel")
+    expect(page.locator(".toast")).to_contain_text("nothing was changed")
+    assert (vault.owner.rules(), "77123" in vault.get(saved.id).content) == ([], True)
+    press(page, "Exclude")
+    press(page.get_by_role("dialog"), "Redact")
+    expect(page.locator(".toast")).to_contain_text("now counts as a secret")
+    assert "77123" not in vault.get(saved.id).content
+
+
 def test_health_skipped_secrets_clients_and_pictures_at_phone_width(page, visit, vault):
     fill(vault)
     keys.create_key(vault, "tablet", ["read"], ["note"], 7)

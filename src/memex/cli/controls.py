@@ -8,7 +8,8 @@ import typer
 from memex import clock
 from memex.cli.common import AsJson, open_vault
 from memex.cli.forgetting import agrees_to_forget
-from memex.cli.output import conclude, progress
+from memex.cli.output import conclude, confirm, progress, say
+from memex.errors import MemexError
 from memex.model import RuleKind
 from memex.vault import shapes
 from memex.vault.owner import Owner
@@ -32,6 +33,17 @@ def resume(as_json: AsJson = False) -> None:
     with open_vault() as vault:
         message = "Capturing again." if vault.owner.resume() else "Capture was not paused."
     conclude({"ok": True, "message": message}, as_json)
+
+
+def _ask_about(owner: Owner, pattern: str) -> None:
+    with progress("Checking stored items") as advance:
+        preview = owner.preview_pattern(pattern, advance)
+    for example in preview.examples:
+        say(f"  {example}", to_stderr=True)
+    if more := preview.count - len(preview.examples):
+        say(f"  and {more:,} more", to_stderr=True)
+    if preview.count and not confirm(preview.describe()):
+        raise MemexError("No rule was added, and nothing was changed. --yes does not ask.")
 
 
 def _add(owner: Owner, kind: RuleKind, value: str, forget: bool) -> str:
@@ -72,6 +84,9 @@ def exclude(
         raise typer.BadParameter("say which rule, with --app, --domain, --path or --pattern")
     lines = []
     with open_vault() as vault:
+        if pattern and not (remove or forget) and sys.stdin and sys.stdin.isatty():
+            for value in pattern:
+                _ask_about(vault.owner, value)
         for kind, values in given.items():
             for value in values or ():
                 if remove:

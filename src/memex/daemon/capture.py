@@ -76,8 +76,9 @@ class Capture:
         sources, advance = self._vault.sources, self._supervisor.advance
         feeds = [(source, feed) for source in watched for feed in sources.watched_feeds(source)]
         self._supervisor.set_trouble("Watching folders", None)
-        for folder in watch_folders([feed.folder for _, feed in feeds], self._stop):
-            source, feed = next(pair for pair in feeds if pair[1].folder is folder)
+        by_folder = {feed.folder: (source, feed) for source, feed in feeds}
+        for folder in watch_folders(by_folder, self._stop, due_at=lambda f: by_folder[f][1].due_at):
+            source, feed = by_folder[folder]
             if sources.sync_feed(source, feed, SyncRequest(source.type), advance).is_vault_failure:
                 return  # The supervisor starts over after a wait, and every folder is scanned.
 

@@ -14,6 +14,7 @@ from memex.filters import (
 )
 from memex.model import Record, Rule, RuleKind
 from memex.privacy.secrets import SecretFilter
+from memex.text.paths import path_text
 
 _PREDICATES: dict[str, Callable[[str], Predicate]] = {"domain": Site, "path": InPath, "app": App}
 
@@ -24,8 +25,8 @@ def make_rule(kind: RuleKind, value: str) -> Rule:
     if kind == "domain":
         return Rule(kind, parse_domain(value))
     if kind == "path":
-        is_name_pattern = value.startswith("*")
-        return Rule(kind, value if is_name_pattern else str(Path(value).expanduser().absolute()))
+        path = value if value.startswith("*") else Path(value).expanduser().absolute()
+        return Rule(kind, path_text(path))
     if kind == "pattern":
         SecretFilter([value])  # Raises if it is no usable pattern.
         return Rule(kind, value)

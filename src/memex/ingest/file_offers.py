@@ -11,6 +11,7 @@ from memex.model import NAMELESS, ItemType, Record, Sighting, subtype_by_suffix
 from memex.privacy.files import secret_file_kind
 from memex.privacy.secrets import SecretFilter
 from memex.sources.files import origin_url
+from memex.text.paths import path_text
 
 _HEAD_BYTES = 64 << 10
 # A larger file is known by its size and its two ends, since hashing a disk image takes minutes.
@@ -53,7 +54,8 @@ def offer_file(path: Path, item_type: ItemType, seen: Sighting, *, force: bool =
             _refuse_secret_file(path.name, file.read(_HEAD_BYTES))
         size = os.fstat(file.fileno()).st_size
         record = _pending(item_type, path.name, hash_of(file), size, seen)
-    record.file_path, record.url, record.forced = str(path), origin_url(path), force
+    record.title, record.file_path = path_text(path.name), path_text(path)
+    record.url, record.forced = origin_url(path), force
     return Offer(record, job="file")
 
 

@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memex import clock
 from memex.advance import Advance, unwatched
-from memex.filters import AnyFilter, Where
-from memex.ingest.forms import policy_of
+from memex.filters import AnyFilter, During, Where
+from memex.ingest.forms import policy_of, without
 from memex.ingest.identity import id_name, sighting_name
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
-from memex.store import controls, items, listing, names
+from memex.store import brought, controls, items, listing, names
 from memex.store.controls import Gap
 from memex.store.database import Database, Write
 from memex.text.display import counted, counted_are
@@ -29,6 +29,17 @@ class Selection:
     items: dict[int, list[Sighting] | None] = field(default_factory=dict)
     # Sources must not later bring what they have not yet offered from this stretch of time.
     blank: Gap | None = None
+
+    def within(self, other: "Selection") -> "Selection":
+        """What both would take."""
+        both = Selection()
+        for key in self.items.keys() & other.items.keys():
+            ours, theirs = self.items[key], other.items[key]
+            if ours is None or theirs is None:
+                both.items[key] = ours or theirs
+            elif shared := set(ours) & set(theirs):
+                both.items[key] = list(shared)
+        return both
 
 
 class Removal(NamedTuple):
@@ -72,6 +83,18 @@ def gap_for(where: AnyFilter) -> Gap:
     return Gap("forgotten", where.kind, TimeRange(span.after, last))
 
 
+def with_latecomers(database: Database, doomed: Selection, where: AnyFilter) -> Selection:
+    """Close the selection's stretch of time, and add what has landed inside it since."""
+    if not doomed.blank:
+        return doomed
+    with database.write() as tx:
+        controls.add_gap(tx.sql, doomed.blank)
+    late = sightings_matching(database, Where.of(where, During(doomed.blank.until_its_end)))
+    for key, seen in doomed.items.items():
+        late.items[key] = seen and list({*seen, *(late.items.get(key) or ())})
+    return late
+
+
 def _ids_of(item: Item) -> list[str]:
     return [id_name(item_id) for item_id in (item.id, *item.metadata.get("aliases", ()))]
 
@@ -96,9 +119,12 @@ def _trim(tx: Write, database: Database, item: Item, lost: Sequence[Sighting]) -
     if any(sighting.at == item.created_at for sighting in lost):
         item.created_at = item.seen[-1].at
         items.update_state(tx, item)
-    if (left := policy_of(item).without(item, lost)) != item:
+    whole = replace(item, seen=[*item.seen, *lost])
+    before = brought.load(tx.sql, item.key) or policy_of(item).brought(whole)
+    brought.put(tx.sql, item.key, kept := brought.narrowed(before, item.seen))
+    if (left := without(item, before, kept)) != item:
         items.update(tx, left)
-        if left.type != item.type:  # A saved link that is now only a visit.
+        if (item.type, left.type) == ("download", "history"):
             items.set_pictures(tx, item.key, ())
             items.end_job(tx, item.key)
 

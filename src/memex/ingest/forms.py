@@ -3,8 +3,10 @@ offered again, and what stays when some of its sightings are forgotten."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath
-from typing import NamedTuple, TypeGuard
+from functools import reduce
+from pathlib import PurePath
+from typing import NamedTuple, TypeGuard, TypeVar
+from zlib import crc32
 
 from memex.ingest.identity import Identity, file_name, note_name, path_name, text_name, title_name
 from memex.ingest.offers import Arrival
@@ -15,11 +17,16 @@ from memex.model import (
     Json,
     Record,
     Sighting,
+    Via,
     classified,
     form_of,
     link_text,
 )
+from memex.store.brought import Brought, narrowed
+from memex.text.paths import path_from
 from memex.text.urls import url_identity
+
+R = TypeVar("R", bound=Record)
 
 
 class Merged(NamedTuple):
@@ -73,6 +80,22 @@ def _is_shared(seen: Iterable[Sighting]) -> bool:
     return any(sighting.via == "shared" for sighting in seen)
 
 
+def _newest(record: Record) -> dict[Via, Brought]:
+    """For each way in which it was met, the last time, with nothing brought as yet."""
+    last = {s.via: s.at for s in sorted(record.seen, key=lambda sighting: sighting.at)}
+    return {via: Brought(via, at, at) for via, at in last.items()}
+
+
+def _last_title(kept: Sequence[Brought]) -> str | None:
+    return next((run.title for run in reversed(kept) if run.title), None)
+
+
+def _title_left(record: Record, before: Sequence[Brought], kept: Sequence[Brought]) -> str | None:
+    """Its title, unless only sightings that are gone brought it."""
+    lost = {run.title for run in before} - {run.title for run in kept} - {None}
+    return _last_title(kept) if record.title in lost else record.title
+
+
 class TextPolicy:
     """A clip or a shared text. The other forms fall back on this for what an import brings."""
 
@@ -100,8 +123,26 @@ class TextPolicy:
             return Merged(item, record.seen)
         return Merged(_taking(item, record), record.seen, replaced=True)
 
-    def without(self, item: Item, lost: Sequence[Sighting]) -> Item:
-        """`item` has the sightings that are left. What came with the lost ones goes too."""
+    def brought(self, record: Record) -> list[Brought]:
+        """Which sighting brought what. In doubt it is the newest, so that too much goes with it."""
+        runs = _newest(record)
+        if copied := runs.get("copied"):
+            first = min(sighting.at for sighting in record.seen if sighting.via == "copied")
+            runs["copied"] = copied._replace(first=first, url=record.url)
+        if giver := runs.get("shared") or runs.get("copied"):
+            runs[giver.via] = giver._replace(type=record.type, title=record.title)
+        return list(runs.values())
+
+    def without(self, item: R, before: Sequence[Brought], kept: Sequence[Brought]) -> R:
+        """`item` has the sightings that are left, which brought `kept`. Both are oldest first."""
+        item = replace(item, title=_title_left(item, before, kept))
+        if item.url in {run.url for run in before} - {run.url for run in kept}:
+            item.url = None
+        clips = [run for run in kept if run.type == "clipboard"]
+        if item.type == "note" and all(
+            seen.via == "copied" or any(run.covers(seen) for run in clips) for seen in item.seen
+        ):
+            item.type = "clipboard"
         return item
 
 
@@ -116,6 +157,13 @@ class NotePolicy(TextPolicy):
         if record.note_id is not None and arrival is Arrival.SYNCED:
             return Merged(_taking(item, record), record.seen, replaced=True)
         return super().merge(item, record, arrival, moved)
+
+    def brought(self, record: Record) -> list[Brought]:
+        return []
+
+    def without(self, item: R, before: Sequence[Brought], kept: Sequence[Brought]) -> R:
+        """A note is taken whole: it stays as its own app has it."""
+        return item
 
 
 def _called(item: Item, old: Item, file: Record) -> Item:
@@ -165,7 +213,7 @@ class FilePolicy(TextPolicy):
                     replace(item, type=record.type, file_path=record.file_path), item, record
                 )
             elif record.file_path != item.file_path and (
-                moved or not Path(item.file_path).exists()
+                moved or not path_from(item.file_path).exists()
             ):
                 renamed = _called(replace(item, file_path=record.file_path), item, record)
                 seen = record.seen if arrival is Arrival.ASKED else []
@@ -174,22 +222,39 @@ class FilePolicy(TextPolicy):
             replace(item, forced=item.forced or record.forced), record.seen, read_again=again
         )
 
-    def without(self, item: Item, lost: Sequence[Sighting]) -> Item:
-        if "fileName" not in item.metadata or not _is_shared(lost) or _is_shared(item.seen):
-            return item
-        # Its title was given with the share.
-        title = PurePath(item.file_path).name if item.file_path else None
+    def brought(self, record: Record) -> list[Brought]:
+        title = record.title if "fileName" in record.metadata else None
+        return [
+            run._replace(title=title) for run in _newest(record).values() if run.via == "shared"
+        ]
+
+    def without(self, item: R, before: Sequence[Brought], kept: Sequence[Brought]) -> R:
+        if (title := _title_left(item, before, kept)) or not item.title:
+            return replace(item, title=title)
+        name = item.metadata.get("fileName") if _is_shared(item.seen) else None
+        title = PurePath(item.file_path).name if item.file_path else name
         return replace(item, title=title, metadata=_lacking(item, "fileName"))
 
 
-def _lacking(item: Item, name: str) -> Json:
+def _lacking(item: Record, name: str) -> Json:
     return {key: value for key, value in item.metadata.items() if key != name}
 
 
-def _as_unread(page: Item) -> Item:
+def _as_unread(page: R) -> R:
     """Its text is only the words that came with it, or its title, and its address."""
     text = link_text(page.url or "", page.metadata.get("words") or page.title)
     return replace(page, content=text, marks=[], text_from="none")
+
+
+def _as_visit(page: R) -> R:
+    """Without its text, and all that was read with it."""
+    kept = {name: page.metadata[name] for name in ("aliases",) if name in page.metadata}
+    visit = replace(page, type="history", subtype="link", summary=None, metadata=kept)
+    return _as_unread(replace(visit, status="ready", reason=None))
+
+
+def _joined(known: str, words: str | None) -> str:
+    return f"{known}\n{words}".strip() if words and words not in known else known
 
 
 class PagePolicy(TextPolicy):
@@ -214,27 +279,45 @@ class PagePolicy(TextPolicy):
         if not (was_saved or item.has_text):
             taken = _as_unread(_taking(item, record))
             return Merged(taken, record.seen, replaced=True, read_again=True)
-        words = record.metadata.get("words")
-        if words and words not in (known := item.metadata.get("words", "")):
-            item = replace(item, metadata=item.metadata | {"words": f"{known}\n{words}".strip()})
+        if words := _joined(item.metadata.get("words", ""), record.metadata.get("words")):
+            item = replace(item, metadata=item.metadata | {"words": words})
         if not item.has_text:
             item = _as_unread(replace(item, title=item.title or record.title))
         again = arrival is Arrival.ASKED or not (item.has_text or item.status == "pending")
         return Merged(replace(item, type="download"), record.seen, read_again=again)
 
-    def without(self, item: Item, lost: Sequence[Sighting]) -> Item:
-        if item.type != "download":
-            return item
-        # Until a link is read, the words that came with it stand in for its title.
-        title = None if (item.title or "") in item.metadata.get("words", "") else item.title
-        if all(sighting.via == "visited" for sighting in item.seen):
-            kept = {name: item.metadata[name] for name in ("aliases",) if name in item.metadata}
-            visit = replace(item, type="history", subtype="link", title=title, metadata=kept)
-            return _as_unread(replace(visit, summary=None, status="ready", reason=None))
-        if "words" in item.metadata and _is_shared(lost) and not _is_shared(item.seen):
-            item = replace(item, metadata=_lacking(item, "words"))
-            return item if item.has_text else _as_unread(replace(item, title=title))
-        return item
+    def brought(self, record: Record) -> list[Brought]:
+        runs, words = _newest(record), record.metadata.get("words")
+        # The title of a link that has been read is the page's own.
+        title = None if record.type == "download" and record.has_text else record.title
+        save = runs.get("shared") or runs.get("copied")
+        if visit := runs.get("visited"):
+            checksum = crc32(record.content.encode()) if record.text_from == "source" else None
+            # Until a link is read, the words that came with it stand in for its title.
+            own, title = (None, title) if save and (title or "") in (words or "") else (title, None)
+            runs["visited"] = visit._replace(title=own, url=record.url, checksum=checksum)
+        if save:
+            runs[save.via] = save._replace(title=title, url=record.url, words=words)
+        return list(runs.values())
+
+    def without(self, item: R, before: Sequence[Brought], kept: Sequence[Brought]) -> R:
+        page = replace(item, title=_title_left(item, before, kept))
+        if page.type == "history" and page.title in {run.title for run in kept}:
+            page.title = _last_title(kept)
+        if (urls := [run.url for run in kept if run.url]) and page.url not in urls:
+            page.url = urls[-1]
+        if any(run.words for run in before):
+            words = reduce(_joined, (run.words for run in kept), "")
+            page.metadata = _lacking(page, "words") | ({"words": words} if words else {})
+        if page.type == "download" and all(sighting.via == "visited" for sighting in page.seen):
+            return _as_visit(page)
+        # Only the newest text is stored, so there is no older one to go back to.
+        texts = [run.checksum for run in before if run.checksum is not None]
+        if page.text_from == "source" and texts and texts[-1] not in {r.checksum for r in kept}:
+            if page.type == "history":
+                return _as_visit(page)
+            return _as_unread(replace(page, summary=None))
+        return page if page.has_text else _as_unread(page)
 
 
 _POLICIES: dict[Form, TextPolicy] = {
@@ -256,3 +339,17 @@ def identify(record: Record) -> Identity:
 def merge(item: Item, record: Record, arrival: Arrival, *, moved: bool = False) -> Merged:
     """`item` comes with its whole text and its newest sighting, and is not changed."""
     return policy_of(record).merge(item, record, arrival, moved)
+
+
+def without(record: R, before: Iterable[Brought], kept: Iterable[Brought]) -> R:
+    """`record` has the sightings that are left. What only the others brought is taken out."""
+    before, kept = (sorted(runs, key=lambda run: (run.last, run.first)) for runs in (before, kept))
+    return policy_of(record).without(record, before, kept)
+
+
+def seen_only(record: Record, seen: list[Sighting]) -> Record:
+    """An offer of which only these sightings may enter. Any share may have brought its words."""
+    refused = {sighting.via for sighting in set(record.seen).difference(seen)} - {"visited"}
+    before = policy_of(record).brought(record)
+    kept = [run for run in narrowed(before, seen) if run.via not in refused]
+    return without(replace(record, seen=seen), before, kept)

@@ -45,6 +45,10 @@ def title_name(title: str) -> str:
     return f"title:{' '.join(title.split())}"
 
 
+def fingerprint_name(fingerprint: str) -> str:
+    return f"fingerprint:{fingerprint}"
+
+
 def sighting_name(key: int, at: int, via: str) -> str:
     return f"seen:{key}:{at}:{via}"
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from memex import clock
 from memex.filters import Where
 from memex.ingest.exclusions import excluding_rule
-from memex.ingest.forms import identify, merge
-from memex.ingest.identity import Identity, id_name, new_id, sighting_name
+from memex.ingest.forms import identify, merge, policy_of, seen_only
+from memex.ingest.identity import Identity, fingerprint_name, id_name, new_id, sighting_name
 from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
 from memex.model import Filter, Item, Json, Record, Sighting, TimeRange
 from memex.settings import Settings
-from memex.store import controls, items, jobs, names
+from memex.store import brought, controls, items, jobs, names
 from memex.store.controls import Gap
 from memex.store.database import Write
 from memex.store.jobs import JobKind
@@ -49,9 +49,19 @@ class Cleared(NamedTuple):
         offered = self.offer.record
         return identify(replace(self.record, title=offered.title, file_path=offered.file_path))
 
+    def seen_only(self, seen: list[Sighting]) -> "Cleared":
+        return (
+            self if seen == self.record.seen else self._replace(record=seen_only(self.record, seen))
+        )
+
 
 def _searched_metadata(item: Item) -> Json:
     return {name: value for name, value in item.metadata.items() if name != "aliases"}
+
+
+def _has_passed(forgetting: int | None, since: int | None = None) -> bool:
+    """A forgetting that seems yet to come is a clock set back, and keeps no new copy out."""
+    return forgetting is not None and forgetting <= clock.now() and (since or 0) < forgetting
 
 
 class Intake:
@@ -77,8 +87,47 @@ class Intake:
             if days := settings.history_max_age_days:
                 too_old = TimeRange(before=clock.now() - days * clock.DAY)
                 self._blanks.append(Gap("forgotten", "history", too_old))
+        elif arrival is Arrival.LIVE:
+            self._blanks = [
+                blank._replace(span=blank.until_its_end)
+                for blank in controls.gaps(tx.sql)
+                if blank.cause == "forgotten" and _has_passed(blank.span.before)
+            ]
 
     def take(self, cleared: Cleared) -> Outcome:
+        if not (fingerprints := cleared.offer.record.fingerprints):
+            return self._take(cleared)
+        sql, digests = self._tx.sql, [self._digest(fingerprint_name(f)) for f in fingerprints]
+        name = self._digest(cleared.identity().name or "")
+        if self._heeds_tombstones and self._follow_tombstone(cleared.record, name, digests):
+            return Outcome("forgotten")
+        outcome = self._take(cleared)
+        if key := names.look_up(sql, name).item:
+            if not self._heeds_tombstones:
+                names.drop(sql, digests)
+            names.give(sql, key, digests)
+        return outcome
+
+    def _follow_tombstone(self, note: Record, name: bytes, fingerprints: list[bytes]) -> bool:
+        """Whether it is a forgotten note. If so, its new path or its new text is buried too.
+
+        This comes before pauses and rules, or a move that one of them hides would lose the trail.
+        """
+        sql, modified = self._tx.sql, note.seen[0].at
+        named = names.look_up(sql, name)
+        entries = [names.look_up(sql, digest) for digest in fingerprints]
+        same = next((entry for entry in entries if entry != names.UNKNOWN), names.UNKNOWN)
+        is_moved = same.forgotten_at is not None and modified <= same.forgotten_at
+        if named.item:
+            return is_moved and not same.item  # It was moved over another note.
+        if entries[0].item:  # A living note, even if a forgotten one once had this path.
+            names.drop(sql, [name])
+        elif is_moved or named.forgotten_at is not None:
+            names.bury(sql, [name, *fingerprints], modified)
+            return True
+        return False
+
+    def _take(self, cleared: Cleared) -> Outcome:
         record = cleared.record
         if self._paused or self._waited_out_a_pause(record):
             return Outcome("paused")
@@ -88,20 +137,29 @@ class Intake:
             or excluding_rule(cleared.offer.record, self._rules)
         ):
             return Outcome("excluded", cause=rule.kind)
-        if self._blanks and (verdict := self._drop_blanked(record, cleared.offer.arrived_at)):
-            return Outcome(verdict)
+        if self._blanks:
+            arrived_at = cleared.offer.arrived_at
+            blanks = {s: self._blank_at(record, s, arrived_at or s.at) for s in record.seen}
+            if not (seen := [sighting for sighting, blank in blanks.items() if blank is None]):
+                first = blanks[record.seen[0]]
+                return Outcome("paused" if first and first.cause == "paused" else "forgotten")
+            cleared = cleared.seen_only(seen)
+            record = cleared.record
 
         identity = cleared.identity()
         name = self._digest(identity.name) if identity.name else None
         key, forgotten_at = self._find(cleared, identity, name)
+        if self._arrival is Arrival.LIVE and _has_passed(forgotten_at, since=record.seen[0].at):
+            return Outcome("forgotten")
         if forgotten_at is not None and self._heeds_tombstones:
             stays_out = key is None and identity.stays_forgotten
             if stays_out and identity.place and record.file_path:
                 # It may have been renamed, and an edit under its new name is not new either.
                 names.bury(self._tx.sql, [self._digest(identity.place)], forgotten_at)
-            record.seen = [] if stays_out else [s for s in record.seen if s.at > forgotten_at]
-            if not record.seen:
+            if stays_out or not (seen := [s for s in record.seen if s.at > forgotten_at]):
                 return Outcome("forgotten")
+            cleared = cleared.seen_only(seen)
+            record = cleared.record
             record.created_at = None
         if record.created_at is None:
             record.created_at = min(sighting.at for sighting in record.seen)
@@ -122,13 +180,6 @@ class Intake:
             if Where.of(where).holds(record, sighting._replace(at=at)):
                 return blank
         return None
-
-    def _drop_blanked(self, record: Record, arrived_at: int | None) -> Verdict | None:
-        blanks = [self._blank_at(record, s, arrived_at or s.at) for s in record.seen]
-        record.seen = [s for s, blank in zip(record.seen, blanks, strict=True) if blank is None]
-        if record.seen:
-            return None
-        return "paused" if blanks[0] and blanks[0].cause == "paused" else "forgotten"
 
     def _find(
         self, cleared: Cleared, identity: Identity, name: bytes | None
@@ -195,7 +246,9 @@ class Intake:
             if not seen:
                 return Outcome("forgotten")
             if seen != record.seen:
-                record.seen, record.created_at = seen, min(sighting.at for sighting in seen)
+                cleared = cleared.seen_only(seen)
+                record = cleared.record
+                record.created_at = min(sighting.at for sighting in seen)
         merged = merge(old, record, self._arrival, moved=cleared.offer.moved)
         item = replace(merged.item, created_at=min(old.created_at, record.created_at or 0))
         aliases = item.metadata.get("aliases", [])
@@ -205,6 +258,7 @@ class Intake:
         if merged.read_again and cleared.job == "link" and not item.has_text:
             item.status, item.reason = "pending", None
 
+        self._note_brought(old, item, record)
         sighted = items.add_sightings(tx, item, merged.seen)
         changed = _searched_metadata(item) != _searched_metadata(old) or any(
             getattr(item, field) != getattr(old, field) for field in _INDEXED
@@ -223,6 +277,21 @@ class Intake:
         queued = attach and self._attach(item.key, cleared)
         verdict: Verdict = "updated" if changed or queued else "seen" if sighted else "known"
         return Outcome(verdict, item.id, item.key, redacted=len(cleared.kinds), queued=queued)
+
+    def _note_brought(self, old: Item, item: Item, record: Record) -> None:
+        sql, policy = self._tx.sql, policy_of(item)
+        # A visit's title or text can come late. Any other known sighting has brought its part.
+        is_revised = (item.title, item.content) != (old.title, old.content)
+        for run in policy.brought(record):
+            is_known = items.has_sighting(sql, item.key, run.last, run.via)
+            if is_known and not (is_revised and run.via == "visited"):
+                continue
+            if not brought.has_any(sql, item.key):
+                whole = replace(old, seen=items.sightings(sql, item.key))
+                brought.put(sql, item.key, policy.brought(whole))
+            # A clip keeps only its first address, which is all that `forget --domain` can see.
+            is_unseen = item.form == "text" and run.url != item.url
+            brought.add(sql, item.key, run._replace(url=None) if is_unseen else run)
 
     def _rename(self, old: Item, item: Item, cleared: Cleared) -> None:
         """Let the item's names follow its fields."""

@@ -12,7 +12,7 @@ from memex.store.jobs import FRESH, JobKind
 class Arrival(Enum):
     """How a record came, which decides what may keep it out. Exclusions and secrets always do."""
 
-    # The user copied it just now: a pause keeps it out, but having forgotten it before does not.
+    # The user copied it just now: a pause keeps it out, and so does a forgetting while it waited.
     LIVE = auto()
     # The user asked for it to be saved: neither does.
     ASKED = auto()

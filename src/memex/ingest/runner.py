@@ -20,6 +20,7 @@ from memex.model import Extracted, Item
 from memex.store import controls, items, jobs, meta
 from memex.store.jobs import FRESH, Job, JobKind
 from memex.text.display import storable
+from memex.text.paths import path_from, path_text
 
 log = logging.getLogger(__name__)
 
@@ -126,13 +127,13 @@ class Runner:
         return interrupt
 
     def _locate(self, item: Item) -> Path:
-        """The item's file, even if its stored name had to be redacted or mended."""
-        path = Path(item.file_path or "")
+        """The item's file, even if its stored name had to be redacted."""
+        path = path_from(item.file_path or "")
         if not path.exists():
             secrets = self._gate.secrets()
             with suppress(OSError):
                 for other in path.parent.iterdir():
-                    if secrets.redact(storable(str(other))) == item.file_path:
+                    if secrets.redact(path_text(other)) == item.file_path:
                         return other
             if not path.parent.exists():  # Perhaps on a drive that will be plugged in again.
                 raise TryLater("the file's folder is missing")

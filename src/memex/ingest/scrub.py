@@ -8,6 +8,7 @@ from typing import Any
 
 from memex.model import MAX_TEXT_CHARS, Mark, Record
 from memex.privacy.secrets import Finding, SecretFilter, apply_findings, marker
+from memex.store.brought import Brought
 from memex.text.display import storable
 from memex.text.urls import canonical_url
 
@@ -67,6 +68,14 @@ class Scrubber:
             record.id = None
         if aliases := record.metadata.get("aliases"):
             record.metadata["aliases"] = [a for a in aliases if "[REDACTED" not in a]
+
+    def also(self, run: Brought) -> Brought:
+        """After `run`: clean what one of the record's sightings brought."""
+        title, words = (text and self._field(text) for text in (run.title, run.words))
+        if run.url and (url := self._secrets.clean_url(run.url)) != run.url:
+            self.kinds.append("secret in a link")
+            run = run._replace(url=url)
+        return run._replace(title=title, words=words)
 
     def _redact(self, text: str, findings: list[Finding]) -> str:
         if not findings:

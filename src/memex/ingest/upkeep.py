@@ -4,9 +4,10 @@ The work is done in short transactions and remembers its place, so search keeps 
 interruption loses nothing.
 """
 
+import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import apsw
@@ -19,12 +20,14 @@ from memex.ingest.identity import id_name, new_id
 from memex.ingest.scrub import Scrubber
 from memex.model import Item
 from memex.privacy.secrets import RULES_VERSION, SecretFilter
-from memex.store import controls, items, listing, meta, names
+from memex.store import brought, controls, items, listing, meta, names
 from memex.store.database import Write
+from memex.text.display import counted, label, one_line, window
 from memex.text.words import ANALYSER_VERSION
 
 _BATCH_ITEMS = 300
 _BATCH_CHARS = 300_000
+_EXAMPLES = 10
 # Between batches, so that other writers get their turn.
 _REST_SECONDS = 0.005
 
@@ -41,11 +44,15 @@ def _rules_version(sql: apsw.Connection, gate: Gate) -> str:
     return f"{RULES_VERSION}:{gate.database.digest(repr(controls.patterns(sql))).hex()}"
 
 
+def _refusal(secrets: SecretFilter, item: Item) -> str | None:
+    is_clip = item.type == "clipboard" and item.subtype == "text"
+    return secrets.refusal(item.content) if is_clip else None
+
+
 def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
     if stored.forced:
         return
-    is_clip = stored.type == "clipboard" and stored.subtype == "text"
-    if is_clip and (kind := secrets.refusal(stored.content)):
+    if kind := _refusal(secrets, stored):
         bury(tx, gate.database, stored)
         items.delete(tx, [stored.key])
         meta.count(tx.sql, {f"clipboard.skipped.secret: {kind}": 1})
@@ -53,8 +60,13 @@ def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
     item = replace(stored)
     scrubber = Scrubber(secrets, item)
     scrubber.run()
+    runs = [
+        scrubber.also(run._replace(title=item.title) if run.title == stored.title else run)
+        for run in brought.load(tx.sql, item.key)
+    ]
     if item.id and not scrubber.kinds:
         return
+    brought.put(tx.sql, item.key, runs)
     if not item.id:
         item.id = new_id()
         names.give(tx.sql, item.key, [gate.database.digest(id_name(stored.id))])
@@ -73,6 +85,51 @@ def _rescan(gate: Gate, secrets: SecretFilter, tx: Write, stored: Item) -> None:
         items.end_job(tx, item.key)
         item.status, item.reason = "partial", "not fetched: the link holds a secret"
     gate.rewrite(tx, item, scrubber.kinds)
+
+
+@dataclass
+class PatternPreview:
+    """What a new pattern would do to stored items. The examples show them redacted."""
+
+    count: int = 0
+    # Of those, the clips that are little else than a match, and would go whole.
+    erased: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def describe(self) -> str:
+        whole = f", erasing {counted(self.erased, 'clip')} whole" if self.erased else ""
+        return f"Redact it in {counted(self.count, 'stored item')} for good{whole}?"
+
+
+def _example(stored: Item, item: Item) -> str:
+    if item.content == stored.content:
+        return label(item)
+    first_change = len(os.path.commonprefix([stored.content, item.content]))  # noqa: RUF071
+    return one_line(window(item.content, first_change, 80), 80)
+
+
+def preview_pattern(gate: Gate, pattern: str, advance: Advance) -> PatternPreview:
+    secrets, preview, after = SecretFilter([pattern]), PatternPreview(), 0
+    while True:
+        with gate.database.read() as sql:
+            keys = listing.keys_after(sql, after, _BATCH_ITEMS, _BATCH_CHARS)
+            batch = [(items.load(sql, key), brought.load(sql, key)) for key in keys]
+        if not keys:
+            return preview
+        for stored, runs in batch:
+            if stored is None or stored.forced:
+                continue
+            scrubber = Scrubber(secrets, item := replace(stored))
+            scrubber.run()
+            for run in runs:
+                scrubber.also(run)
+            if scrubber.kinds:
+                preview.count += 1
+                preview.erased += bool(_refusal(secrets, stored))
+                if len(preview.examples) < _EXAMPLES:
+                    preview.examples.append(_example(stored, item))
+        after = keys[-1]
+        advance(len(keys))
 
 
 def _analyser_version(sql: apsw.Connection, gate: Gate) -> str:

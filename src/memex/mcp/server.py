@@ -1,8 +1,9 @@
 """The MCP tools. The same server answers over stdio and over HTTP."""
 
 import base64
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
@@ -89,12 +90,15 @@ class Tools:
         self._vault = vault
         self._grant_of = grant_of
 
+    def _current(self) -> Vault:
+        return self._vault
+
     @contextmanager
     def vault(self, call: Call, tool: str) -> Iterator[Vault]:
         """The vault as this caller may use it. The SDK would hide the cause of other errors."""
         grant = self._grant_of(call)
         try:
-            yield self._vault.as_client(grant, tool)
+            yield self._current().as_client(grant, tool)
         except VaultError as error:
             raise ToolError(str(error) if grant.is_owner else error.without_path) from None
         except MemexError as error:
@@ -258,6 +262,25 @@ def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
     return server
 
 
+class _StdioTools(Tools):
+    """An assistant keeps its server for weeks, so this one follows a restore by itself."""
+
+    def __init__(self, vault: Vault) -> None:
+        super().__init__(vault, local_grant)
+        self._given = vault
+        self._lock = threading.Lock()
+
+    def _current(self) -> Vault:
+        with self._lock:
+            self._vault = self._vault.reopened()
+            return self._vault
+
+    def close(self) -> None:
+        if self._vault is not self._given:
+            self._vault.close()
+
+
 def serve_stdio(vault: Vault) -> None:
     """Until the client closes its end."""
-    build_server(Tools(vault, local_grant)).run("stdio")
+    with closing(_StdioTools(vault)) as tools:
+        build_server(tools).run("stdio")

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 import apsw
 
 from memex.filters import AnyFilter, Where, matching
-from memex.model import Hit, Passage, TimeRange
+from memex.model import Hit, Passage, Sighting, TimeRange
 from memex.search.hybrid import Finder, Hybrid
-from memex.search.query import read_query
+from memex.search.query import read_every_word, read_query
 from memex.search.ranking import Match, Ranker, passage_text
-from memex.store import index, items
+from memex.store import brought, index, items
 from memex.store.index import Effort, id_range
 from memex.text.passages import mark_at
+from memex.text.words import comparable, fold, split_words
 
 SIGHTINGS_IN_A_LIST = 5
 _PASSAGES_SHOWN = 3
@@ -164,8 +165,19 @@ def search_within(
 
 def having_every_word(sql: apsw.Connection, text: str) -> Sequence[int]:
     """Every item that has all the query's words and exact strings. For deleting, so no guessing."""
-    query = read_query(text)
-    query.words = [word._replace(leads=True) for word in query.words]
-    ranker = Ranker(sql, query, _DEFAULT_EFFORT, strict=True)
+    ranker = Ranker(sql, read_every_word(text), _DEFAULT_EFFORT, strict=True)
     keys = ranker.searcher.items_with_every_word()
     return sorted(key for key in keys if ranker.has_every_phrase(key))
+
+
+def titled_with_every_word(sql: apsw.Connection, text: str) -> dict[int, list[Sighting]]:
+    """The sightings that brought such a title. A title that was superseded is not in the index."""
+    query = read_every_word(text)
+    wanted = {fold(word.text) for word in query.words}
+
+    def has_all(title: str) -> bool:
+        return wanted <= set(map(fold, split_words(title))) and all(
+            comparable(phrase.text) in comparable(title) for phrase in query.phrases
+        )
+
+    return brought.sightings_titled(sql, has_all) if wanted else {}

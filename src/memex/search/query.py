@@ -8,7 +8,7 @@ from memex.errors import TooLarge
 from memex.store.index import Phrase, Query, QueryWord
 from memex.text.languages import guess_languages, is_stop_word
 from memex.text.times import find_time_phrase
-from memex.text.words import Token, fold, lower, normalize, split_words, tokenize
+from memex.text.words import MAX_WORD_CHARS, Token, fold, lower, normalize, split_words, tokenize
 
 _KINDS = {
     "clipboard": "clipboard clip copy copied pasted portapapeles copie copiado",
@@ -103,7 +103,7 @@ def _phrases(text: str) -> list[Phrase]:
             and not any(t.unspaced for t in tokenize(stretch))
         ):
             phrases.append(Phrase(stretch, split_words(stretch)))
-    return [phrase for phrase in phrases if phrase.words][:8]
+    return phrases
 
 
 def _spaced_word(token: Token, query: Query, *, shouted: bool) -> QueryWord:
@@ -131,12 +131,34 @@ def _kinds_to_list(query: Query, subjects: list[str], words: int) -> set[str] | 
     return kinds if query.span or (kinds and words > max(1, len(subjects))) else None
 
 
-def read_query(text: str) -> Query:
+def _readable(text: str, chars: int | None = None) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise TooLarge(f"The query is longer than the limit of {MAX_QUERY_CHARS:,} characters.")
-    query = Query(text)
-    text = normalize(text[:_READ_CHARS].encode(errors="replace").decode())
-    query.phrases, query.sequence = _phrases(text), split_words(text)
+    return normalize(text[:chars].encode(errors="replace").decode())
+
+
+def read_every_word(text: str) -> Query:
+    """For deleting: no word is a hint or a stop word, and none is cut off."""
+    query, text = Query(text), _readable(text)
+    query.phrases, query.languages = _phrases(text), guess_languages(split_words(text))
+    words = []
+    for token in tokenize(text):
+        if token.unspaced:
+            words += [QueryWord(word, is_literal=True) for word in token.words()]
+            continue
+        # A little word has no other endings: "not" is no form of "note".
+        is_little = is_stop_word(word := lower(token.text), query.languages)
+        words.append(QueryWord(word, parts=tuple(token.pieces), is_literal=is_little))
+        if len(token.text) > MAX_WORD_CHARS:  # The index knows only its start.
+            query.phrases.append(Phrase(token.text, [word]))
+    query.words = list(dict.fromkeys(words))
+    return query
+
+
+def read_query(text: str) -> Query:
+    query, text = Query(text), _readable(text, _READ_CHARS)
+    query.phrases = [phrase for phrase in _phrases(text) if phrase.words][:8]
+    query.sequence = split_words(text)
     query.joined = [fold(lower(re.sub("[ -]", "", part))) for part in _IN_PIECES.findall(text)[:8]]
     query.languages = guess_languages(query.sequence)
     stretches = [(text, False)]

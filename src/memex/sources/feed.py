@@ -53,6 +53,8 @@ class Feed:
     key: str
     # What to watch, if its source is watched.
     folder: "Folder"
+    # When to read it again though nothing changes, since the last reading left something for later.
+    due_at: int | None = None
     # The message and the fix for when `check` passes here, but the daemon finds it unavailable.
     if_daemon_lacks_it: tuple[str, str] | None = None
 

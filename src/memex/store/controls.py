@@ -16,6 +16,11 @@ class Gap(NamedTuple):
     kind: str | None
     span: TimeRange
 
+    @property
+    def until_its_end(self) -> TimeRange:
+        """Without its last millisecond, in which something may have come after the forgetting."""
+        return self.span._replace(before=self.span.before and self.span.before - 1)
+
 
 def rules(sql: apsw.Connection) -> list[Rule]:
     return list(map(Rule._make, sql.execute("SELECT kind, value FROM rules")))

@@ -132,10 +132,28 @@ class Database:
                 raise explain(apsw.CorruptError(), self.path) from error
             raise
 
+    def is_replaced(self) -> bool:
+        """Whether the data folder has another vault by now, as after a restore."""
+        with suppress(OSError):
+            found = self.path.stat()
+            return found.st_size > 0 and not os.path.samestat(self._file, found)
+        return False
+
+    def _require_in_place(self) -> None:
+        """SQLite would go on using a file that no save and no forgetting can reach any more."""
+        with suppress(FileNotFoundError):
+            if os.path.samestat(self._file, self.path.stat()):
+                return
+        cause = (
+            f"The vault {self.path} was moved or deleted, or replaced by another. Restart Memex."
+        )
+        raise VaultError(cause, path=self.path)
+
     @contextmanager
     def read(self) -> Iterator[apsw.Connection]:
         """One consistent view. Keep it short: an open reader delays erasure."""
         with self._explained():
+            self._require_in_place()
             try:
                 sql = self._readers.pop()
             except IndexError:
@@ -163,10 +181,7 @@ class Database:
             try:
                 if self._closed.is_set():
                     raise VaultError("The vault is closed: Memex is stopping.")
-                # SQLite would go on writing to a file that nobody can open again.
-                if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
-                    cause = f"The vault {self.path} was moved or deleted. Restart Memex."
-                    raise VaultError(cause, path=self.path)
+                self._require_in_place()
                 yield self._writer
             finally:
                 self._write_lock.release()

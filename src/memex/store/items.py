@@ -151,6 +151,11 @@ def sightings(sql: apsw.Connection, key: int, limit: int = -1) -> list[Sighting]
     return list(map(Sighting._make, sql.execute(query, (key, limit))))
 
 
+def has_sighting(sql: apsw.Connection, key: int, at: int, via: str) -> bool:
+    query = "SELECT 1 FROM sightings WHERE item = ? AND at = ? AND via = ?"
+    return bool(sql.execute(query, (key, at, via)).get)
+
+
 def key_of(sql: apsw.Connection, item_id: str) -> int | None:
     key: int | None = sql.execute("SELECT key FROM items WHERE id = ?", (item_id,)).get
     return key

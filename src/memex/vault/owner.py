@@ -3,7 +3,7 @@
 import math
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import apsw
@@ -18,8 +18,9 @@ from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.gate import Gate
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
+from memex.ingest.upkeep import PatternPreview
 from memex.model import Item, Json, Rule, RuleKind, Sighting, TimeRange
-from memex.search.engine import having_every_word
+from memex.search.engine import having_every_word, titled_with_every_word
 from memex.store import access, controls, items
 from memex.store.access import AccessLog
 from memex.text.display import storable
@@ -34,11 +35,13 @@ _MAX_PAUSE = 3650 * clock.DAY
 
 @dataclass
 class Preview:
-    """What `forget` would take. It takes exactly this, whatever has arrived since."""
+    """What `forget` would take. It takes exactly this, and what lands late in a chosen time."""
 
     doomed: Selection
     count: int
     examples: list[Item]
+    # The filter that chose a stretch of time, if that is all that was chosen.
+    where: Where | None = field(default=None, kw_only=True)
 
 
 def _previews(sql: apsw.Connection, keys: Iterable[int]) -> list[Item]:
@@ -90,15 +93,21 @@ class Owner:
         if not (where or site or query):
             raise InvalidInput("Say what to forget: ids, a query, a domain, a type or a time.")
         with self._database.read() as sql:
-            worded = having_every_word(sql, query) if query else None
+            worded = Selection()
+            if query:
+                worded.items |= titled_with_every_word(sql, query)
+                worded.items |= dict.fromkeys(having_every_word(sql, query))
         if where or site:
             selection = forgetting.sightings_matching(self._database, Where.of(where, site))
-            if worded is not None:
-                selection.items = {k: selection.items[k] for k in worded if k in selection.items}
+            selection = selection.within(worded) if query else selection
         else:
-            selection = Selection(dict.fromkeys(worded or ()))
+            selection = worded
         selection.blank = None if site or query else forgetting.gap_for(where)
-        return self._preview(selection)
+        return replace(self._preview(selection), where=where if selection.blank else None)
+
+    def preview_pattern(self, pattern: str, advance: Advance = unwatched) -> PatternPreview:
+        """What `add_rule` would do to stored items. Nothing is stored or changed."""
+        return upkeep.preview_pattern(self._gate, make_rule("pattern", pattern).value, advance)
 
     def preview_rule(self, rule: Rule) -> Preview:
         """What is already stored that this rule would have kept out."""
@@ -108,7 +117,10 @@ class Owner:
         return self._preview(forgetting.sightings_matching(self._database, where))
 
     def forget(self, preview: Preview, advance: Advance = unwatched) -> Removal:
-        return forgetting.remove(self._database, preview.doomed, advance)
+        doomed = preview.doomed
+        if preview.where is not None:
+            doomed = forgetting.with_latecomers(self._database, doomed, preview.where)
+        return forgetting.remove(self._database, doomed, advance)
 
     def purge(self, type: str | None = None, advance: Advance = unwatched) -> Removal:
         """Forget one type, or everything: then the TypeScript Memex's files go too."""

@@ -91,6 +91,14 @@ class Vault:
         self._access.flush()
         self.database.close()
 
+    def reopened(self) -> Self:
+        """This vault; or, if a restore has put another in its place, that one, closing this."""
+        if not self.database.is_replaced():
+            return self
+        successor = self.open(self.settings)
+        self.close()
+        return successor
+
     def __enter__(self) -> Self:
         return self
 

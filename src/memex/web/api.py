@@ -159,6 +159,11 @@ def _add_rule(vault: Vault, given: Arguments) -> Json:
     return {"rule": rule._asdict(), "matches": past.count, "examples": examples}
 
 
+def _preview_pattern(vault: Vault, given: Arguments) -> Json:
+    preview = vault.owner.preview_pattern(given.text("value"))
+    return {"matches": preview.count, "examples": preview.examples, "question": preview.describe()}
+
+
 def _remove_rule(vault: Vault, given: Arguments) -> Json:
     vault.owner.remove_rule(*_rule(given))
     return {}
@@ -181,6 +186,7 @@ _HANDLERS: dict[str, Handler] = {
     "POST /forget": _forget,
     "POST /pause": _pause,
     "POST /resume": _resume,
+    "POST /rules/preview": _preview_pattern,
     "POST /rules/add": _add_rule,
     "POST /rules/remove": _remove_rule,
     "POST /rules/forget": _forget_by_rule,

@@ -13,8 +13,9 @@ from memex.model import Sighting, Via
 from memex.settings import Settings
 from memex.sources.feed import Changes, Feed, Known
 from memex.sources.files import Folder, FoundFile, Listing, find_folders, scan
-from memex.sources.files.listing import size_in
+from memex.sources.files.listing import modified_in, size_in
 from memex.store.jobs import BACKLOG
+from memex.text.paths import path_from, path_text
 
 FIRST_START_FILES = 100
 # More new files than this at once are a backlog, which must not hold up the next screenshot.
@@ -23,6 +24,8 @@ _BATCH_FILES = 50
 # Before the version of an old file that was seen but not taken.
 _PASSED_OVER = "-"
 _SETTLE_SECONDS = 4
+# Reading a file costs in proportion to its size, so it rests that way between two of its edits.
+_REST_PER_MB, _LONGEST_REST = 15 * clock.SECOND, 10 * clock.MINUTE
 
 
 def screenshot_feeds(settings: Settings, asked: bool) -> list[Feed]:
@@ -36,12 +39,17 @@ def download_feeds(settings: Settings, asked: bool) -> list[Feed]:
 def folder_name(folder: Folder) -> str:
     path, home = folder.path, Path.home()
     shown = Path("~") / path.relative_to(home) if path.is_relative_to(home) else path
-    return f"{folder.kind.capitalize()}s ({shown})"
+    return f"{folder.kind.capitalize()}s ({path_text(shown)})"
+
+
+def _rest_of(file: FoundFile) -> int:
+    """In whole seconds, so that a small file has none."""
+    return min(_REST_PER_MB * file.size // 10**6, _LONGEST_REST) // clock.SECOND * clock.SECOND
 
 
 class FolderFeed(Feed):
     def __init__(self, folder: Folder, patient: bool = False) -> None:
-        """With `patient`, it waits a little for files that are still being written."""
+        """With `patient`, someone asked: it waits a little for writers, and lets no file rest."""
         self.folder = folder
         self.name = folder_name(folder)
         self.key = f"files:{folder.kind}:{folder.path}"
@@ -51,21 +59,23 @@ class FolderFeed(Feed):
         scan(self.folder)
 
     def read(self, known: Known) -> Iterator[Changes]:
-        deadline = time.monotonic() + self._patience
+        deadline, self.due_at = time.monotonic() + self._patience, None
         try:
             while (listing := scan(self.folder)).unsettled and time.monotonic() < deadline:
                 time.sleep(0.2)
         except SourceUnavailable as error:
             # A folder that never existed is no trouble. One that has vanished is.
             raise SourceError(str(error)) if known.has_begun else error from None
-        return _Pass(self.folder, listing, known).run()
+        one = _Pass(self.folder, listing, known, rests=not self._patience)
+        self.due_at = min(one.resting.values(), default=None)
+        return one.run()
 
 
 class _Pass:
-    def __init__(self, folder: Folder, listing: Listing, known: Known) -> None:
+    def __init__(self, folder: Folder, listing: Listing, known: Known, *, rests: bool) -> None:
         self._kind = folder.kind
         self._known = known
-        self._digests = {file: known.digest(path_name(str(file.path))) for file in listing.files}
+        self._digests = {f: known.digest(path_name(path_text(f.path))) for f in listing.files}
         self._versions = {f: known.versions.get(digest) for f, digest in self._digests.items()}
         present = set(self._digests.values())
         # The stamps of files that are no longer where they were.
@@ -75,6 +85,17 @@ class _Pass:
             if digest not in present and not listing.unsettled
         }
         self._unreadable = 0
+        # The edited files that are left for later, each with when.
+        self.resting = dict(self._resting()) if rests else {}
+
+    def _resting(self) -> Iterator[tuple[FoundFile, int]]:
+        """A rest begins with the version last taken, so an edit after a quiet time has none."""
+        now, stamps = clock.now(), set(self._known.versions.values())
+        for file, version in self._versions.items():
+            if version and file.stamp not in stamps and not version.startswith(_PASSED_OVER):
+                began = modified_in(version)
+                if began <= now < (end := began + _rest_of(file)):
+                    yield file, end
 
     def run(self) -> Iterator[Changes]:
         """Take what is new, and `more` of the old files that were passed over; None is all."""
@@ -83,7 +104,7 @@ class _Pass:
         for file, version in self._versions.items():
             if starts_over or version == _PASSED_OVER + file.stamp:
                 old.append(file)
-            elif version != file.stamp:
+            elif version != file.stamp and file not in self.resting:
                 new.append(file)
         old.sort(key=lambda file: file.modified_at, reverse=True)
         if more is not None and starts_over:
@@ -141,7 +162,7 @@ class _Pass:
                 # Renaming what came during a pause does not make it come anew.
                 is_renamed = file.stamp in left_their_place
                 offer.arrived_at = file.modified_at if is_renamed else file.arrived_at
-                if file not in fresh:
+                if file not in fresh or (self._versions[file] and _rest_of(file)):
                     offer.priority = BACKLOG
                 changes.records.append(offer)
             changes.versions[self._digests[file]] = file.stamp
@@ -155,9 +176,9 @@ def is_moved(known: Known, path: Path, sha256: str | None = None) -> bool:
     """
     sha256 = sha256 or _hash(path)
     item = known.item_named(file_name(sha256)) if sha256 else None
-    if not (item and item.file_path) or item.file_path == str(path):
+    if not (item and item.file_path) or item.file_path == path_text(path):
         return False
-    return _hash(Path(item.file_path)) != sha256
+    return _hash(path_from(item.file_path)) != sha256
 
 
 def _hash(path: Path) -> str | None:

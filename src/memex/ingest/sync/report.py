@@ -16,6 +16,7 @@ from memex.store import controls, progress
 from memex.store.controls import Gap
 from memex.store.database import Database
 from memex.store.progress import STATES, Health, State
+from memex.text.display import storable
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,10 @@ class Report:
 
     def fail(self, error: Exception) -> None:
         self.state = "unavailable" if isinstance(error, SourceUnavailable) else "failing"
-        self.message, self.is_vault_failure = cause_of(error), isinstance(error, VaultError)
+        self.message, self.is_vault_failure = (
+            storable(cause_of(error)),
+            isinstance(error, VaultError),
+        )
         self.permission = error.permission if isinstance(error, SourceError) else None
 
     def count(self, outcomes: Iterable[Outcome]) -> None:

@@ -82,6 +82,10 @@ def size_in(stamp: str) -> int:
     return int(stamp.partition(":")[0])
 
 
+def modified_in(stamp: str) -> int:
+    return int(stamp.partition(":")[2]) // 10**6
+
+
 class Survey:
     """One walk through a folder: what is ready, what to watch, and when to look again."""
 

@@ -3,12 +3,13 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from memex import clock
 from memex.errors import SourceError
 from memex.sources.files import names
 from memex.sources.files.folders import Folder
@@ -31,8 +32,16 @@ REST_FACTOR = 10
 _DELETED = 3
 
 
-def watch_folders(folders: Iterable[Folder], stop: threading.Event) -> Iterator[Folder]:
-    """Yield each folder at the start, and again whenever a scan could give something new."""
+def watch_folders(
+    folders: Iterable[Folder],
+    stop: threading.Event,
+    *,
+    due_at: Callable[[Folder], int | None] = lambda folder: None,
+) -> Iterator[Folder]:
+    """Yield each folder at the start, and again whenever a scan could give something new.
+
+    `due_at` is asked after each: the instant at which the caller wants that folder again anyway.
+    """
     watches = [_Watch(folder) for folder in folders]
     with closing(_Events()) as events:
         while not stop.is_set():
@@ -47,6 +56,9 @@ def watch_folders(folders: Iterable[Folder], stop: threading.Event) -> Iterator[
                 if not events.working:
                     watch.due = min(watch.due, time.monotonic() + RESCAN_WITHOUT_EVENTS)
                 yield watch.folder
+                if (instant := due_at(watch.folder)) is not None:
+                    wait = max(MIN_REST, (instant - clock.now()) / clock.SECOND)
+                    watch.due = min(watch.due, time.monotonic() + wait)
             soonest = min((watch.due for watch in watches), default=float("inf"))
             changed = events.wait(min(soonest - time.monotonic(), PRESENCE_CHECK), stop)
             for watch in watches:

@@ -15,6 +15,7 @@ from memex.model import Record, Sighting
 from memex.sources.notes.changes import NoteChange, count_notes, removals, without_inline_data
 from memex.sources.snapshot import cannot_read
 from memex.text.decoding import decode_text
+from memex.text.paths import path_text
 
 MAX_FILE_BYTES = 20 * 2**20
 
@@ -118,7 +119,7 @@ class MarkdownFolder:
         return subfolders
 
     def _record(self, path: Path, info: os.stat_result) -> Record:
-        text = without_inline_data(decode_text(path.read_bytes()))
+        text = without_inline_data(decode_text(data := path.read_bytes()))
         title, content = _title_and_content(text, _printable(path.stem))
         modified = info.st_mtime_ns // 1_000_000
         folder = self.folder.name / path.parent.relative_to(self.folder)
@@ -126,11 +127,21 @@ class MarkdownFolder:
             type="note",
             title=title,
             content=content,
-            file_path=_printable(path),
+            file_path=path_text(path),
             created_at=min(modified, int(getattr(info, "st_birthtime", 0) * 1000) or modified),
             seen=[Sighting(modified, "edited", "Markdown notes")],
             metadata={"noteId": _note_id(path), "folder": _printable(folder)},
+            fingerprints=_fingerprints(data, info),
         )
+
+
+def _fingerprints(data: bytes, info: os.stat_result) -> tuple[str, str]:
+    """The date tells a move from a new note with the same text, and the inode from a twin.
+
+    A move to another disk changes the inode, and may round the date.
+    """
+    text = hashlib.sha256(data).hexdigest()
+    return f"{text}:{info.st_mtime_ns}:{info.st_ino}", f"{text}:{info.st_mtime_ns // 10**9}"
 
 
 def _title_and_content(text: str, file_name: str) -> tuple[str, str]:
@@ -165,7 +176,8 @@ def _note_id(path: Path) -> str:
 
 def _version(info: os.stat_result) -> str:
     # Sync tools put back a file's modification time; nothing puts back its change time.
-    return f"{info.st_size}-{info.st_mtime_ns}-{info.st_ctime_ns}"
+    # Release 0.1 joined these otherwise, so its notes are read once more and get fingerprints.
+    return f"{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
 
 
 def _digest(name: Path | str) -> str:

@@ -26,3 +26,13 @@ FROM pragma_user_version WHERE user_version > 0;
 -- For a row of `health`: its source, since several may share a type, and the permission that macOS
 -- withholds. It is a table of its own, because release 0.1 reads and writes those rows whole.
 CREATE TABLE feeds(name TEXT PRIMARY KEY, source TEXT, permission TEXT) WITHOUT ROWID;
+
+-- What the sightings of one `via` brought, from `first` to `last`. See store/brought.py.
+CREATE TABLE brought(
+    item INTEGER NOT NULL, via TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL,
+    type TEXT, title TEXT, url TEXT, words TEXT, checksum INTEGER,
+    PRIMARY KEY (item, via, first)
+) WITHOUT ROWID;
+CREATE TRIGGER brought_goes_with_its_item AFTER DELETE ON items BEGIN
+    DELETE FROM brought WHERE item = old.key;
+END;

@@ -29,6 +29,7 @@ def parse_instant(text: str, now: int | None = None) -> int:
 
 def local_instant(moment: datetime) -> int:
     """A time that the clocks skipped moves forward; one that came twice is the first."""
+    clock.follow_zone()
     seconds = int(moment.replace(microsecond=0).timestamp())
     return seconds * clock.SECOND + moment.microsecond // 1000
 

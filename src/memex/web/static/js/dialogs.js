@@ -34,7 +34,7 @@ export const reporting =
     }
   };
 
-export function confirmForgetting(question, labels, count, cancel = "Cancel") {
+export function confirmForgetting(question, labels, count, cancel = "Cancel", agree = "Forget") {
   const dialog = showDialog(
     ".question",
     question,
@@ -57,7 +57,7 @@ export function confirmForgetting(question, labels, count, cancel = "Cancel") {
         "div.actions",
         {},
         button(".button", () => dialog.close(), cancel),
-        button(".button.solid", () => dialog.close("yes"), "Forget"),
+        button(".button.solid", () => dialog.close("yes"), agree),
       ),
     ),
   );

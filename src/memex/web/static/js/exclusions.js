@@ -30,11 +30,22 @@ function showExample() {
   value.placeholder = KINDS[kind.value][1];
 }
 
+/** A pattern rewrites what is stored as it is added, so it is asked about first. */
+async function addIfAgreed(rule) {
+  if (rule.kind === "pattern") {
+    const { question, examples, matches } = await post("rules/preview", rule);
+    if (matches && !(await confirmForgetting(question, examples, matches, "Cancel", "Redact")))
+      return {};
+  }
+  return post("rules/add", rule);
+}
+
 async function add(event) {
   event.preventDefault();
   submit.disabled = true;
-  const added = post("rules/add", { kind: kind.value, value: value.value });
+  const added = addIfAgreed({ kind: kind.value, value: value.value });
   const { rule, matches, examples } = await added.finally(() => (submit.disabled = false));
+  if (!rule) return toast("No rule was added, and nothing was changed.");
   value.value = "";
   await refreshStatus();
   if (rule.kind === "pattern")
