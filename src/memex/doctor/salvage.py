@@ -31,6 +31,7 @@ from memex.store.assets import Assets
 from memex.store.database import Database, Write
 from memex.store.migrations import schema_version
 from memex.store.opening import FILE_NAME, connect
+from memex.text.times.periods import EARLIEST, LATEST
 
 Row = tuple[Any, ...]
 
@@ -141,7 +142,6 @@ class DamagedVault:
 
 _BATCH_KEYS = 200
 _BATCH_CHARS = 2_000_000
-_LATEST_INSTANT = 250_000_000_000_000
 _ITEM = """SELECT id, type, subtype, status, created_at, forced, reason, title, summary, url,
                   file_path, metadata, marks FROM items WHERE key = ?"""
 _TYPE_BY_VIA: dict[Via, ItemType] = {
@@ -160,7 +160,7 @@ class Salvaged(NamedTuple):
 
 
 def _is_instant(value: object) -> bool:
-    return isinstance(value, int) and abs(value) < _LATEST_INSTANT
+    return isinstance(value, int) and EARLIEST <= value <= LATEST
 
 
 def _from_row(row: Row) -> Record | None:
