@@ -8,7 +8,7 @@ VENV ?= .venv
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 READY := $(VENV)/.ready
 
-.PHONY: run test lint bench bench-recall constraints
+.PHONY: run test lint bench bench-prose bench-recall constraints
 
 run: $(READY)
 	@exec $(VENV)/bin/memex run
@@ -24,6 +24,10 @@ lint: $(READY)-dev
 
 bench: $(READY)-dev
 	$(VENV)/bin/python -m bench.speed $(ARGS)
+
+bench-prose: $(READY)-dev
+	$(UV) pip install -q --python $(VENV) --group bench
+	$(VENV)/bin/python -m bench.prose $(ARGS)
 
 bench-recall: $(READY)-dev
 	$(VENV)/bin/python -m bench.recall $(ARGS)

@@ -22,6 +22,9 @@ _QUESTIONS = (
     "what was that about {} {} {}",
     "{} {} and {}",
     "where is the {} with {} {}",
+    "{} {} {}",
+    "I read something on {} and {} with {} a while ago, where was it?",
+    "can you find the thing that mentions {}, {} and {}",
 )
 
 

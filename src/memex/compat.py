@@ -120,7 +120,7 @@ MOVED = {
     "store.index.terms:facets_of": "filters",
     "store.index.terms:time_facets": "filters",
     "store.index:PASSAGE_COUNT": "store.index.writer",
-    "store.index:TERM_COUNT": "store.index.writer",
+    "store.index:TERM_COUNT": "store.index.sweeping",
     "store.integrity:UntouchedDatabase": "store.opening",
     "store.integrity:rows_disagree": "store.integrity:is_damaged",
     "store.keys": "auth.key_table",

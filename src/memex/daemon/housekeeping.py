@@ -58,8 +58,7 @@ def keep_house(vault: Vault, supervisor: Supervisor) -> None:
             if may_expire and (removal := forgetting.expire(database, vault.settings)).items:
                 log.info("expired %s", counted(removal.items, "item"))
             upkeep.run_backfills(vault.gate, supervisor.advance)
-            if database.erasure_owed():
-                database.finish_erasure()
+            database.finish_what_was_left()
             supervisor.advance()
             supervisor.set_trouble(NAME, None)
             seen_change, expired_at = change, time.time()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,14 +13,15 @@ from memex.ingest.forms import policy_of, without
 from memex.ingest.identity import id_name, sighting_name
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
-from memex.store import brought, controls, items, listing, names
+from memex.store import brought, controls, index, items, listing, names
 from memex.store.controls import Gap
 from memex.store.database import Database, Write
 from memex.text.display import counted, counted_are
 
 # Each batch is one transaction, short enough for capture to go on meanwhile.
-_BATCH_ITEMS = 400
-_BATCH_CHARS = 300_000
+# Work is counted in characters of text.
+_BATCH_CHARS, _CHARS_A_SIGHTING, _CHARS_A_TRIM = 1_500_000, 1500, 30_000
+_PURGED_AT_ONCE = 5000
 
 
 @dataclass
@@ -129,36 +131,49 @@ def _trim(tx: Write, database: Database, item: Item, lost: Sequence[Sighting]) -
             items.end_job(tx, item.key)
 
 
+def _remove_some(
+    database: Database, queue: list[tuple[int, list[Sighting] | None]]
+) -> tuple[int, int]:
+    """One short transaction. Returns how many items went, and how many only lost sightings."""
+    keys, trimmed, cost = [], 0, 0
+    with database.write(settle=False) as tx:
+        while queue and cost < _BATCH_CHARS:
+            key, seen = queue.pop()
+            if (item := items.load(tx.sql, key, chars=0)) is None:
+                continue
+            cost += item.length + _CHARS_A_SIGHTING * len(item.seen)
+            if seen is None or set(item.seen) <= set(seen):
+                bury(tx, database, item)
+                keys.append(key)
+            else:
+                _trim(tx, database, item, seen)
+                trimmed, cost = trimmed + 1, cost + _CHARS_A_TRIM
+        items.delete(tx, keys)
+    return len(keys), trimmed
+
+
 def remove(database: Database, doomed: Selection, advance: Advance = unwatched) -> Removal:
+    """Every item vanishes first, a batch at a time. Then their bytes are erased together."""
     deleted = trimmed = 0
     queue = sorted(doomed.items.items(), reverse=True)
     if doomed.blank:
         with database.write() as tx:
             controls.add_gap(tx.sql, doomed.blank)
-    while queue:
-        keys, handled, chars = [], 0, 0
-        with database.write() as tx:
-            while queue and handled < _BATCH_ITEMS and chars < _BATCH_CHARS:
-                key, seen = queue.pop()
-                handled += 1
-                if (item := items.load(tx.sql, key, chars=0)) is None:
-                    continue
-                chars += item.length
-                if seen is None or set(item.seen) <= set(seen):
-                    bury(tx, database, item)
-                    keys.append(key)
-                else:
-                    _trim(tx, database, item, seen)
-                    trimmed += 1
-            items.delete(tx, keys)
-        deleted += len(keys)
-        advance(handled)
+    with database.in_steps(advance) if queue else nullcontext():
+        while before := len(queue):
+            gone, kept = _remove_some(database, queue)
+            deleted, trimmed = deleted + gone, trimmed + kept
+            advance(before - len(queue))
     return Removal(deleted, trimmed, not database.erasure_owed())
 
 
 def remove_everything(database: Database) -> Removal:
+    with database.read() as sql:
+        is_large = index.count_passages(sql) > _PURGED_AT_ONCE
+        keys = listing.keys_after(sql, 0, -1, 2**62) if is_large else []
+    count = remove(database, Selection(dict.fromkeys(keys), gap_for(Filter()))).items if keys else 0
     with database.write() as tx:
-        count = listing.count(tx.sql)
+        count += listing.count(tx.sql)
         names.bury(tx.sql, map(database.digest, _all_id_names(tx)), clock.now())
         controls.add_gap(tx.sql, gap_for(Filter()))
         items.delete_all(tx)

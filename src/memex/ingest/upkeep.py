@@ -5,7 +5,6 @@ interruption loses nothing.
 """
 
 import os
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -28,8 +27,6 @@ from memex.text.words import ANALYSER_VERSION
 _BATCH_ITEMS = 300
 _BATCH_CHARS = 300_000
 _EXAMPLES = 10
-# Between batches, so that other writers get their turn.
-_REST_SECONDS = 0.005
 
 
 class Backfill(NamedTuple):
@@ -182,7 +179,6 @@ def run_backfills(gate: Gate, advance: Advance) -> None:
     for backfill in backfills:
         while keys := _step(gate, backfill):
             advance(len(keys))
-            time.sleep(_REST_SECONDS)
 
 
 def drop_stray_files(gate: Gate) -> None:

@@ -1,6 +1,7 @@
 """One search, from the question to the passages that answer it."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -45,10 +46,13 @@ def _focus(text: str, words: Iterable[str]) -> int:
             place = lowered.find(word, place + len(word))
     places.sort()
 
-    def company(start: int) -> int:
-        return sum(map(len, {word for place, word in places if start <= place < start + 200}))
+    starts = [place for place, _ in places]
 
-    return min(max((place for place, _ in places), key=company, default=0), len(text))
+    def company(first: int) -> int:
+        near = places[first : bisect_left(starts, starts[first] + 200)]
+        return sum(map(len, {word for _, word in near}))
+
+    return min(starts[max(range(len(places)), key=company)], len(text)) if places else 0
 
 
 def _hit(sql: apsw.Connection, ranker: Ranker, match: Match, most: int) -> Hit:

@@ -1,8 +1,9 @@
 """From a query to items in order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import apsw
 
@@ -30,7 +31,6 @@ _TIME_HINT_BOOST, _KIND_HINT_BOOST = 1.6, 1.35
 _SAME_CASE_BOOST = 1.02
 # What a word counts for when it is in the item but not in its best passage.
 _ELSEWHERE = 0.6
-_FEW_WORDS = 2
 _LATELY = 10 * clock.DAY
 _VERIFIED_PASSAGES = 200
 _WORDS_BESIDE_A_PHRASE, _PASSING_PHRASE_BOOST = 6, 0.15
@@ -67,12 +67,16 @@ class Ranker:
         self.searcher = Searcher(sql, query, effort, self._reach, strict=strict)
         self.concepts, self.terms = self.searcher.concepts, self.searcher.terms
 
-    def _boosted(self, where: Where) -> Iterator[Where]:
-        """What a boost would raise must not be crowded out before it can be."""
-        if self._query.span or (len(self._query.words) <= _FEW_WORDS and not where.span):
-            yield Where.of(where, During(self._query.span or TimeRange(clock.now() - _LATELY)))
-        for kind in sorted(self._query.kinds)[:2] if not where.kind else ():
-            yield Where.of(where, Kind(kind))
+    def _boosts(self, where: Where) -> list[tuple[Where, float]]:
+        query, boosts = self._query, []
+        if query.span:
+            boosts.append((Where.of(where, During(query.span)), _TIME_HINT_BOOST))
+        elif not where.span:
+            boosts.append(
+                (Where.of(where, During(TimeRange(clock.now() - _LATELY))), 1 + _RECENCY_BOOST)
+            )
+        kinds = [] if where.kind else sorted(query.kinds)[:2]
+        return boosts + [(Where.of(where, Kind(kind)), _KIND_HINT_BOOST) for kind in kinds]
 
     def score(self, passage_ids: Iterable[int]) -> list[Match]:
         """These passages' items, scored on their words alone."""
@@ -141,15 +145,20 @@ class Ranker:
     def _prefer_same_case(self, matches: Sequence[Match]) -> None:
         """Between equals, "Polish" finds "Polish" before "polish". The index cannot tell them."""
         text = self._query.text.strip()
-        if len(self._query.sequence) <= 3:
-            for match in matches:
-                if text in passage_text(self._sql, match.passages[0].id)[1]:
-                    match.score *= _SAME_CASE_BOOST
+        close = (
+            pair for pair in pairwise(matches) if pair[0].score < pair[1].score * _SAME_CASE_BOOST
+        )
+        whole = {
+            m.key: m for pair in close for m in pair if self.searcher.has_whole_query(m.passages[0])
+        }
+        for match in whole.values():
+            if text in passage_text(self._sql, match.passages[0].id)[1]:
+                match.score *= _SAME_CASE_BOOST
 
     def matches(self, where: AnyFilter, wanted: int) -> list[Match]:
         """At least the `wanted` best, by words alone and in no order."""
         where = Where.of(where)
-        matches = self.score(self.searcher.best_passages(where, wanted, self._boosted(where)))
+        matches = self.score(self.searcher.best_passages(where, wanted, self._boosts(where)))
         self.mark_exact(matches)
         return matches
 

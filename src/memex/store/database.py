@@ -1,5 +1,6 @@
 """The vault's file: opening it, transactions, and making sure that erased bytes are gone."""
 
+import fcntl
 import os
 import threading
 import time
@@ -12,9 +13,10 @@ from pathlib import Path
 
 import apsw
 
-from memex.advance import Progress, _no_progress, unwatched
+from memex.advance import Advance, Progress, _no_progress, unwatched
 from memex.errors import VaultError
-from memex.store import meta, opening
+from memex.presence import try_lock
+from memex.store import index, meta, opening
 from memex.store.assets import Assets, has_released
 from memex.store.index import Encoder, IndexWriter
 from memex.store.integrity import UNEXPLAINED, is_damaged
@@ -39,6 +41,8 @@ _KEPT_PAGES, _UNWRITTEN_PAGES = 1000, 6000
 # A burst of saves changes the same pages, and each checkpoint writes a page only once.
 _CHECKPOINT_PAGES = 3500
 _SPARE_READERS = 4
+# After a long write, those who wait get their turn.
+_LONG_WRITE_SECONDS, _TURN_SECONDS = 0.05, 0.005
 _ERASURE_OWED = "erasure_owed"
 
 
@@ -80,7 +84,12 @@ class Database:
                 self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
                 self._writer.close()
                 raise
-        if self.erasure_owed():
+        self.finish_what_was_left()
+
+    def finish_what_was_left(self) -> None:
+        with self.read() as sql:
+            is_behind = index.is_behind(sql)
+        if is_behind or self.erasure_owed():
             self.finish_erasure()
 
     def _connect(self) -> apsw.Connection:
@@ -197,16 +206,21 @@ class Database:
                 self._writer.execute("ROLLBACK")
 
     @contextmanager
-    def write(self) -> Iterator[Write]:
-        """All or nothing, and on disk by the time the block is left."""
+    def write(self, *, settle: bool = True) -> Iterator[Write]:
+        """All or nothing, and on disk by the time the block is left.
+
+        What it leaves for the index or to erase follows in short transactions of their own. Without
+        `settle`, that is left to the end of `in_steps`.
+        """
         with self._exclusive() as sql:
+            began = time.monotonic()
             tx = Write(sql, IndexWriter(sql, self._encoder), self.assets)
             try:
                 with self._transaction():
                     require_current(sql)
                     yield tx
                     tx.index.flush()
-                    if tx.erased:
+                    if tx.erased or tx.index.has_work:
                         meta.put(sql, _ERASURE_OWED, 1)
             except BaseException:
                 self._encoder.clear()
@@ -215,8 +229,38 @@ class Database:
                         self.assets.tidy(sql, tx.given_files)
                 raise
             self._trim_wal()
-        if tx.erased:
-            self.finish_erasure()
+        if time.monotonic() - began > _LONG_WRITE_SECONDS:
+            time.sleep(_TURN_SECONDS)
+        if settle and tx.index.has_work:
+            with self.in_steps():
+                pass
+        elif settle and tx.erased:
+            self._drop_old_pages()
+
+    @contextmanager
+    def _folder_locked(self, kind: int) -> Iterator[bool]:
+        with self._explained():
+            descriptor = os.open(self.path.parent, os.O_RDONLY)
+        try:
+            yield try_lock(descriptor, kind)
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def in_steps(self, advance: Advance = unwatched) -> Iterator[None]:
+        """Ends once the index has caught up. Meanwhile, other programs leave that work alone."""
+        with self._folder_locked(fcntl.LOCK_SH):
+            yield
+            # What was committed stands. The gaps, or `erasure_owed`, tell of what is left.
+            with suppress(VaultError):
+                while self._step():
+                    advance(0)
+        self._drop_old_pages()
+
+    def _step(self) -> bool:
+        with self.write(settle=False) as tx:
+            tx.erased = has_worked = tx.index.step()
+        return has_worked
 
     def _trim_wal(self) -> None:
         """Overlapping readers can starve SQLite's own checkpoints for ever."""
@@ -237,7 +281,8 @@ class Database:
     def erasure_owed(self) -> bool:
         """Whether what was deleted may still lie in the file, in its WAL or beside it."""
         with self.read() as sql:
-            return bool(meta.get(sql, _ERASURE_OWED)) or has_released(sql)
+            is_owed = meta.get(sql, _ERASURE_OWED) or has_released(sql)
+            return bool(is_owed) or index.is_erasure_owed(sql)
 
     def _try_erasure(self) -> bool:
         try:
@@ -257,6 +302,16 @@ class Database:
             return False
 
     def finish_erasure(self) -> None:
+        """Also the index's work that a crash has left, unless a living program is at it."""
+        with self._folder_locked(fcntl.LOCK_EX) as is_left, self.read() as sql:
+            is_due = is_left and (index.is_behind(sql) or index.is_erasure_owed(sql))
+        if is_due:
+            with self.in_steps():
+                pass
+        elif is_left:
+            self._drop_old_pages()
+
+    def _drop_old_pages(self) -> None:
         """Drop the old pages now or, if a reader still needs them, as soon as it is done."""
         if self._try_erasure():
             return
@@ -301,7 +356,7 @@ class Database:
         """Give the space of deleted rows back to the disk, if it has room to rewrite the file."""
         with self._exclusive() as sql, suppress(apsw.FullError, apsw.IOError):
             sql.execute("VACUUM")
-        self.finish_erasure()
+        self._drop_old_pages()
 
     def release_memory(self) -> None:
         """Give back the caches; they refill on use."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import apsw
@@ -9,7 +10,7 @@ import apsw
 from memex import clock
 from memex.filters import facets_of, site_of
 from memex.model import Item, Mark, Picture, Record, Sighting, classified
-from memex.store import assets, jobs, names
+from memex.store import assets, jobs, names, vectors
 from memex.store.assets import MAX_PICTURES
 from memex.store.database import Write
 
@@ -54,18 +55,33 @@ def insert(tx: Write, record: Record) -> int:
 
 def update(tx: Write, item: Item) -> None:
     """Store a whole item's fields and text, and erase what they replace."""
+    query = "SELECT title, marks, content FROM items JOIN texts ON item = key WHERE key = ?"
+    title, marks, text = tx.sql.execute(query, (item.key,)).get
+    if text != item.content:
+        tx.sql.execute("UPDATE texts SET content = ? WHERE item = ?", (item.content, item.key))
+        if item.text_from == "none":  # Whoever gave it a text may not have said where from.
+            item = replace(item, text_from=None)
     tx.sql.execute(
         f"UPDATE items SET (id, {_FIELDS}) = (?, {_PLACES}), revision = revision + 1 WHERE key = ?",
         (item.id, *_values(item), item.key),
     )
-    tx.sql.execute("UPDATE texts SET content = ? WHERE item = ?", (item.content, item.key))
-    reindex(tx, item)
+    # Pages decide where passages end, and each passage's vector holds the title.
+    has_same_pages = marks == (_to_json(item.marks) if item.marks else None)
+    is_recut = not has_same_pages or (marks and text != item.content)
+    if is_recut or (title != item.title and vectors.is_on(tx.sql)):
+        reindex(tx, item)
+    else:
+        tx.index.edit(item.key, item, _facets(tx, item), text)
     tx.erased = True
+
+
+def _facets(tx: Write, item: Item) -> set[str]:
+    return facets_of(item.type, item.subtype, sightings(tx.sql, item.key))
 
 
 def reindex(tx: Write, item: Item) -> None:
     tx.index.remove(item.key)
-    tx.index.add(item.key, item, facets_of(item.type, item.subtype, sightings(tx.sql, item.key)))
+    tx.index.add(item.key, item, _facets(tx, item))
 
 
 def update_state(tx: Write, item: Item) -> None:
@@ -121,7 +137,7 @@ def remove_sightings(tx: Write, item: Item, seen: Sequence[Sighting]) -> None:
         "DELETE FROM sightings WHERE item = ? AND at = ? AND via = ?",
         [(item.key, sighting.at, sighting.via) for sighting in seen],
     )
-    tx.index.set_facets(item.key, facets_of(item.type, item.subtype, sightings(tx.sql, item.key)))
+    tx.index.set_facets(item.key, _facets(tx, item))
     tx.erased = True
 
 

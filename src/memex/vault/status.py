@@ -11,7 +11,7 @@ from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.sync.report import ASK_THE_OWNER, NAMES
 from memex.model import TYPES, Json, TimeRange
-from memex.store import controls, jobs, listing, meta, progress
+from memex.store import controls, index, jobs, listing, meta, progress
 from memex.store.migrations import MIGRATIONS
 from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
@@ -93,6 +93,8 @@ def _gaps(
     found += told
     if waiting := _count_missing(sql, where, reach):
         found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
+    if whole and index.is_behind(sql):
+        found.append("A long text is still being indexed, so part of it may be missed.")
     return found + _chores(sql, gate)
 
 

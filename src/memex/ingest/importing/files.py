@@ -4,7 +4,6 @@ import codecs
 import gc
 import io
 import json
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,11 +26,10 @@ from memex.store.progress import IMPORTS
 MAX_LINE_CHARS = 64_000_000
 MAX_ARRAY_BYTES = 512 << 20
 MAX_ERRORS_SHOWN = 100
-_BATCH_ITEMS = 2000
-_BATCH_CHARS = 1_200_000
-# Between batches, so that other writers get their turn.
-_TURN_SECONDS = 0.005
-_WORTH_MERGING = 5000
+# A batch holds the write lock for about a third of a second.
+_BATCH_ITEMS = 1000
+_BATCH_CHARS = 500_000
+_WORTH_MERGING = 1000
 _USUAL_THRESHOLDS = gc.get_threshold()
 
 # Told each further share of the file that has been read. The shares add up to about 1.
@@ -218,7 +216,6 @@ def _admit_all(
 
         while batch := upcoming.pop().result():
             report.count(gate.store(batch, restore=restore, also=before_commit))
-            time.sleep(_TURN_SECONDS)
 
 
 def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) -> ImportReport:

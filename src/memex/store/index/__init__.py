@@ -8,15 +8,33 @@ its item.
 from memex.store.index.candidates import Effort
 from memex.store.index.checks import problems
 from memex.store.index.concepts import Concept, Phrase, Query, QueryWord
-from memex.store.index.postings import few_passages, passages_of, place_of
+from memex.store.index.postings import count_passages, few_passages, passages_of, place_of
 from memex.store.index.scoring import PassageScore
 from memex.store.index.searcher import Searcher
+from memex.store.index.sweeping import is_owed as is_erasure_owed
 from memex.store.index.terms import id_range, key_of, key_sql
 from memex.store.index.vocabulary import Encoder
-from memex.store.index.writer import IndexWriter, merge_some
+from memex.store.index.writer import IndexWriter, is_behind, merge_some
 
 __all__ = [
-    "Concept", "Effort", "Encoder", "IndexWriter", "PassageScore", "Phrase", "Query", "QueryWord",
-    "Searcher", "few_passages", "id_range", "key_of", "key_sql", "merge_some", "passages_of",
-    "place_of", "problems",
+    "Concept",
+    "Effort",
+    "Encoder",
+    "IndexWriter",
+    "PassageScore",
+    "Phrase",
+    "Query",
+    "QueryWord",
+    "Searcher",
+    "count_passages",
+    "few_passages",
+    "id_range",
+    "is_behind",
+    "is_erasure_owed",
+    "key_of",
+    "key_sql",
+    "merge_some",
+    "passages_of",
+    "place_of",
+    "problems",
 ]  # fmt: skip

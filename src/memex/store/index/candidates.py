@@ -1,32 +1,28 @@
-"""Chooses the few passages worth scoring, with work that does not grow with the vault.
+"""Chooses the few passages worth scoring, by a rough score from which words a passage has.
 
-A rare word's whole list is read. A common word's never is: it is only intersected with others, or
-read from its best end. The choice goes by a rough score, from which words a passage has.
+A rare word's whole list is read. The commonest words' lists never are: FTS5 intersects them with
+the others and with each other, and stops at the first matches. Words in between are read whole,
+rarest first, while a fixed budget lasts.
 """
 
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, takewhile
 from typing import NamedTuple
 
 import apsw
 
 from memex.filters import AnyFilter, Where, matching
-from memex.store.index import postings
+from memex.store.index import postings, sweeping
 from memex.store.index.concepts import Concept
 from memex.store.index.postings import all_of, any_of
 from memex.store.index.reach import Reach
 from memex.store.index.terms import (
     ID_MASK,
-    LATER,
     NUMBER_BITS,
-    OPENING,
-    SAMPLE_RATE,
-    SAMPLED,
     SHORT,
     STRONG,
     TIER_SHIFT,
@@ -44,6 +40,8 @@ _PASSAGES_PER_ITEM = 3
 _COMMON_WORDS_COMBINED = 4
 _FEW_MATCHES = 400
 _STREAMED_ROWS = 30_000
+# The budget for the lists in between, as a multiple of `Effort.common`.
+_BUDGET = 10
 
 
 class Effort(NamedTuple):
@@ -66,6 +64,8 @@ class Term:
     weight: float = 0.0
     # Every passage that has it, unless it is common.
     rows: list[int] | None = None
+    # How many passages have it; an estimate, if it is common.
+    passages: int = 0
 
     @property
     def expression(self) -> str:
@@ -93,7 +93,7 @@ def weigh(
 ) -> list[Term]:
     reach = reach or Reach(sql)
     total = reach.totals().passages
-    terms = []
+    terms, common = [], []
     for index, concept in enumerate(concepts):
         passages = 0
         for forms, share in ((concept.family, 1.0), (concept.loose, LOOSE_WEIGHT)):
@@ -101,16 +101,24 @@ def weigh(
             if not forms or passages > effort.common:
                 continue
             term = Term(index, list(forms), concept.word.leads)
-            rows = reach.rows(term.expression, effort.common + 1)
-            if (count := len(rows)) <= effort.common:
+            count = reach.estimate(term.forms)
+            rows = (
+                reach.rows(term.expression, effort.common + 1) if count <= effort.common else None
+            )
+            if rows is not None and (count := len(rows)) <= effort.common:
                 term.rows = rows
-            elif reach.is_whole:
-                count = max(count, postings.count(sql, term.marked(SAMPLED)) * SAMPLE_RATE)
+            elif term.leads:
+                common.append(term)
+            term.passages = count
             # A loose form is never rarer, and so never worth more, than the word itself.
             passages = min(total, passages + count)
             rarity = math.log(1 + (total - passages + 0.5) / (passages + 0.5))
             term.weight = concept.weight * rarity * (share if concept.family else 0.8)
             terms.append(term)
+    budget = _BUDGET * effort.common
+    for term in sorted(common, key=lambda term: term.passages)[:-_COMMON_WORDS_COMBINED]:
+        if (budget := budget - term.passages) >= 0:
+            term.rows = reach.rows(term.expression)
     return terms
 
 
@@ -124,10 +132,21 @@ def _narrow_parts(sql: apsw.Connection, where: Where) -> Where:
 
 
 class Chooser:
-    def __init__(self, sql: apsw.Connection, where: AnyFilter, wanted: int, spare: int) -> None:
+    def __init__(
+        self,
+        sql: apsw.Connection,
+        where: AnyFilter,
+        wanted: int,
+        spare: int,
+        boosts: Sequence[tuple[Where, float]] = (),
+    ) -> None:
+        """Each of `boosts` is a narrower filter, and how much it multiplies its items' scores."""
+        self._boosts = boosts
         self._sql = sql
         self._where = Where.of(where)
-        self._facets = postings.facet_expression(sql, where)
+        self._facets = postings.facet_expression(sql, _narrow_parts(sql, self._where))
+        # Their postings are still there, and must not crowd out the living.
+        self._has_discarded = sweeping.count_discarded(sql, 1)
         self._wanted = wanted
         self._room = wanted + spare
         # What a word is roughly worth in a short passage, in a long one, and standing out in one.
@@ -136,38 +155,43 @@ class Chooser:
         self._short = saturated(1.2, min(1, _SHORT_TERMS / mean))
         self._long, self._strong = saturated(1, long), saturated(3, long)
 
-    def _passing(self, keys: Iterable[int], count: int) -> list[int]:
+    def _passing(self, keys: Iterable[int], count: int, where: Where) -> list[int]:
         """The first `count` of these items that pass the filter. Facets only come close to it."""
         keys = iter(keys)
-        if not self._where:
+        if not (where or self._has_discarded):
             return list(islice(keys, count))
         found: list[int] = []
-        while len(found) < count and (some := list(islice(keys, count))):
-            passed = matching(self._sql, some, self._where)
+        step = count
+        while len(found) < count and (some := list(islice(keys, step))):
+            passed = matching(self._sql, some, where)
             found += [key for key in some if key in passed]
+            step = 2 * (count - len(found))
         return found[:count]
 
     def _rough_scores(self, terms: Sequence[Term], rare: Sequence[Term]) -> dict[int, float]:
         sql = self._sql
         any_rare = any_of(term.expression for term in rare)
-        if narrow := postings.facet_expression(sql, _narrow_parts(sql, self._where)):
-            scores = dict.fromkeys(postings.rowids(sql, all_of([any_rare, narrow])), 0.0)
-        else:
-            scores = dict.fromkeys(chain.from_iterable(term.rows or () for term in rare), 0.0)
+        found: Iterable[int] = chain.from_iterable(term.rows or () for term in rare)
+        if self._facets:
+            found = postings.rowids(sql, any_rare := all_of([any_rare, self._facets]))
+        scores = dict.fromkeys(found, 0.0)
         crowded = len(scores) > self._room
         for term in terms:
             rows = term.rows
             if rows is None:
                 if not crowded or term.weight < _NEGLIGIBLE * rare[0].weight:
                     continue
-                rows = postings.rowids(sql, all_of([any_rare, term.expression]))
+                is_shorter = term.passages < len(scores)
+                rows = postings.rowids(
+                    sql, all_of([term.expression, "" if is_shorter else any_rare])
+                )
             first_short = bisect_left(rows, SHORT << TIER_SHIFT)
             parts = [(rows[first_short:], self._short), (rows[:first_short], self._long)]
-            if crowded and term.rows and first_short:
+            if crowded and first_short and term.rows:
                 parts.append((postings.rowids(sql, term.marked(STRONG)), self._strong - self._long))
             for some, worth in parts:
                 gain = term.weight * worth
-                for row in scores.keys() & some:
+                for row in filter(scores.__contains__, some):
                     scores[row] += gain
         return scores
 
@@ -177,17 +201,29 @@ class Chooser:
         if not rare:
             return [], 0.0
         scores = self._rough_scores(terms, rare)
-        best_first = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+        # Among equals the newest comes first, since each list is in the order of storing.
+        best_first = sorted(scores, key=scores.__getitem__)[::-1]
         rows_of: dict[int, list[int]] = defaultdict(list)
-        keys = self._passing(_grouped(best_first, rows_of), self._room)
+        keys = self._passing(_grouped(best_first, rows_of), self._room, self._where)
         bar = scores[rows_of[keys[self._wanted - 1]][0]] if len(keys) >= self._wanted else 0.0
         chosen = [row for key in keys for row in rows_of[key][:_PASSAGES_PER_ITEM]]
+        for where, boost in self._boosts if len(keys) == self._room else ():
+            # Only what the boost could lift over the bar.
+            rising = takewhile(lambda row: scores[row] * boost > bar, best_first)  # noqa: B023
+            rows = list(islice(rising, _STREAMED_ROWS))
+            if len(rows) > _FEW_MATCHES and (facets := postings.facet_expression(self._sql, where)):
+                expression = all_of([any_of(term.expression for term in rare), facets])
+                rows = list(filter(set(postings.rowids(self._sql, expression)).__contains__, rows))
+            chosen += self._first_items(rows, self._wanted, where)
         return chosen + self._spread_out(rare, bar), bar
 
     def _spread_out(self, rare: Sequence[Term], bar: float) -> list[int]:
         """For long items that have several of the words: a passage for each word."""
         places = []
-        for term in rare[:_SPREAD_WORDS] if len(rare) > 1 else ():
+        rare = [term for term in rare[:_SPREAD_WORDS] if term.passages <= _FEW_MATCHES]
+        if sum(term.weight for term in rare) * self._long <= bar:
+            return []
+        for term in rare if len(rare) > 1 else ():
             rows = term.rows or []
             long = rows[: bisect_left(rows, SHORT << TIER_SHIFT)]
             places.append({(row & ID_MASK) >> NUMBER_BITS: row for row in long})
@@ -197,33 +233,38 @@ class Chooser:
             for key in shared.intersection(place):
                 totals[key] += term.weight * self._long
         keys = [key for key, total in totals.items() if total > bar]
-        keys = self._passing(sorted(keys, key=totals.__getitem__, reverse=True), self._wanted)
+        keys = self._passing(
+            sorted(keys, key=totals.__getitem__, reverse=True), self._wanted, self._where
+        )
         return [place[key] for key in keys for place in places if key in place]
 
-    def _first_items(self, rows: Iterable[int], count: int) -> list[int]:
+    def _first_items(
+        self, rows: Iterable[int], count: int, where: Where | None = None
+    ) -> list[int]:
         rows_of: dict[int, list[int]] = defaultdict(list)
-        keys = self._passing(_grouped(islice(rows, _STREAMED_ROWS), rows_of), count)
-        return [row for key in keys for row in rows_of[key][-_PASSAGES_PER_ITEM:]]
-
-    def _tiers(self, expression: str) -> Callable[[int], Iterable[int]]:
-        """Gives a tier's matches, newest first. Few matches are read once, not once a tier."""
-        rows = postings.rowids(self._sql, expression, _FEW_MATCHES)
-        if len(rows) < _FEW_MATCHES:
-            return lambda tier: [row for row in reversed(rows) if row >> TIER_SHIFT == tier]
-        return partial(postings.newest_in_tier, self._sql, expression)
+        keys = self._passing(
+            _grouped(islice(rows, _STREAMED_ROWS), rows_of), count, where or self._where
+        )
+        return [row for key in keys for row in rows_of[key][:_PASSAGES_PER_ITEM]]
 
     def _with_all_of(self, group: Sequence[Term]) -> list[int]:
+        """Short passages, and the long ones in which the words stand out; the newest of each."""
+        sql = self._sql
         expression = all_of([*(term.expression for term in group), self._facets])
-        matches = self._tiers(expression)
-        chosen = self._first_items(matches(SHORT), self._room)
+        if len(rows := postings.rowids(sql, expression, self._room + 1)) <= self._room:
+            return self._first_items(rows, self._room)
+        chosen = self._first_items(postings.newest_in_tier(sql, expression, SHORT), self._room)
+        strong = [term.marked(STRONG) for term in group if term.marked(STRONG) != any_of(())]
+        levels = [all_of([*strong, expression]), all_of([any_of(strong), expression]), expression]
+        long = chain.from_iterable(
+            postings.newest_long(sql, level) for level in levels[len(strong) < 2 :]
+        )
         # Beside enough short passages, only the very best of the long ones have a chance.
-        share = max(self._room // 4, self._wanted - len(chosen))
-        long = [self._first_items(matches(tier), share) for tier in (OPENING, LATER)]
-        if any(len(rows) >= share for rows in long):
-            strong = self._tiers(all_of([expression, any_of(t.marked(STRONG) for t in group)]))
-            better = [self._first_items(strong(tier), share) for tier in (OPENING, LATER)]
-            long = [b if len(b) >= share else b + a for a, b in zip(long, better, strict=True)]
-        return [*chosen, *chain.from_iterable(long)]
+        chosen += self._first_items(long, max(self._room // 3, self._room - len(chosen)))
+        for where, _ in self._boosts:
+            boosted = all_of([expression, postings.facet_expression(sql, where)])
+            chosen += self._first_items(postings.newest(sql, boosted), self._wanted // 2, where)
+        return chosen
 
     def _by_common_words(self, terms: Sequence[Term], bar: float) -> list[int]:
         """Passages with common words alone, from all of them together down to single ones."""

@@ -12,6 +12,7 @@ import apsw
 
 from memex.model import TimeRange
 from memex.store.index import vocabulary
+from memex.store.index.postings import any_of
 from memex.store.index.reach import Reach
 from memex.store.index.spelling import correct, is_everyday, written_apart
 from memex.store.index.vocabulary import Word
@@ -59,6 +60,9 @@ _MIN_PREFIX = 3
 _MIN_COMPOUND_PART = 4
 _SURE_STEM, _USUAL_ENDING = 4, 2
 _CORRECTION_WEIGHT = 0.7
+# Loose forms are looked for only while the word's own family is in fewer passages than the first
+# figure, and other languages' stemmers tried only below the second. Above, they would not show.
+_PLENTY, _FEW_PASSAGES = 300, 10
 
 
 @dataclass
@@ -151,6 +155,9 @@ class _Finder:
 
     def _loose(self, word: QueryWord, same: list[Word], family: dict[str, str]) -> dict[str, str]:
         sql, folded = self._sql, fold(word.text)
+        if self._reach.estimate(family) >= _PLENTY:
+            return {}
+        passages = len(self._reach.rows(any_of(family))) if family else 0
         likely, others = self._likely(word)
         near = list(same)
         if len(folded) >= _MIN_PREFIX or not (family or self._languages):
@@ -162,9 +169,13 @@ class _Finder:
             if len(stem := stem_all(name, [word.text])[0]) > _MIN_COMPOUND_PART:
                 near += vocabulary.starting(sql, stem, 4 * _MAX_LOOSE)
         forms = _nearest((w for w in near if w.code not in family), folded, _MAX_LOOSE)
-        if len(folded) > 3 and not (self._languages and family):
+        if len(folded) > 3 and not (self._languages and family) and passages < _FEW_PASSAGES:
             spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
-            distant = (w for name in others for w in self._relatives(name, spellings, wary=True))
+            # Where it is its own stem, its relatives begin with it, and have been found already.
+            cutting = [
+                name for name in others if not family or stem_all(name, [folded]) != [folded]
+            ]
+            distant = (w for name in cutting for w in self._relatives(name, spellings, wary=True))
             forms |= _nearest(distant, folded, _MAX_LOOSE)
         if word.parts:
             forms |= self._sequence(word.parts)

@@ -8,8 +8,9 @@ import apsw
 
 from memex.filters import AnyFilter, Where
 from memex.store import meta
-from memex.store.index.terms import ID_MASK, TIER_SHIFT, id_range
-from memex.store.index.writer import PASSAGE_COUNT, TERM_COUNT
+from memex.store.index.sweeping import TERM_COUNT
+from memex.store.index.terms import ID_MASK, SHORT, TIER_SHIFT, id_range
+from memex.store.index.writer import PASSAGE_COUNT
 
 _MATCHES = "SELECT rowid FROM postings WHERE postings MATCH ?"
 NOTHING = "_nothing"
@@ -57,8 +58,12 @@ def spread_keys(sql: apsw.Connection, count: int) -> list[int]:
     return [1 + last * step // count for step in range(count)]
 
 
+def count_passages(sql: apsw.Connection) -> int:
+    return int(meta.get(sql, PASSAGE_COUNT) or 0)
+
+
 def totals(sql: apsw.Connection) -> Totals:
-    passages = meta.get(sql, PASSAGE_COUNT) or 0
+    passages = count_passages(sql)
     return Totals(passages, meta.get(sql, TERM_COUNT) / passages if passages else 1.0)
 
 
@@ -73,11 +78,19 @@ def rowids(sql: apsw.Connection, expression: str, limit: int = -1) -> list[int]:
     return rows
 
 
-def newest_in_tier(sql: apsw.Connection, expression: str, tier: int) -> Iterator[int]:
+def newest(sql: apsw.Connection, expression: str, low: int = 0, high: int = 2**62) -> Iterator[int]:
+    """Short passages first, then openings, then the rest. Only what is taken is read."""
     query = f"{_MATCHES} AND rowid BETWEEN ? AND ? ORDER BY rowid DESC"
-    low = tier << TIER_SHIFT
-    for (rowid,) in sql.execute(query, (expression, low, low | ID_MASK)):
+    for (rowid,) in sql.execute(query, (expression, low, high)):
         yield rowid
+
+
+def newest_in_tier(sql: apsw.Connection, expression: str, tier: int) -> Iterator[int]:
+    return newest(sql, expression, tier << TIER_SHIFT, tier << TIER_SHIFT | ID_MASK)
+
+
+def newest_long(sql: apsw.Connection, expression: str) -> Iterator[int]:
+    return newest(sql, expression, high=(SHORT << TIER_SHIFT) - 1)
 
 
 def with_sequence(

@@ -4,12 +4,14 @@ How rare a word is, and whether the vault has it at all, both shape an answer. F
 they are taken from its own items, or its scores and corrections would tell of the others.
 """
 
+from collections.abc import Iterable
+
 import apsw
 
 from memex.filters import Where
 from memex.store.index import postings
-from memex.store.index.postings import Totals, all_of
-from memex.store.index.terms import key_of
+from memex.store.index.postings import Totals, all_of, any_of
+from memex.store.index.terms import SAMPLE_RATE, SAMPLED, key_of
 
 # Reading every passage to count its words would take too long, so its text's length stands in.
 _CHARS_A_PASSAGE, _CHARS_A_TERM = 1500, 6
@@ -19,6 +21,8 @@ class Reach:
     def __init__(self, sql: apsw.Connection, where: Where | None = None) -> None:
         self._sql = sql
         self.is_whole = not where
+        self._counts: dict[str, int] = {}
+        self._read: dict[str, list[int]] = {}
         if where:
             test, values = where.sql()
             source = "sightings s JOIN items i ON i.key = s.item"
@@ -35,10 +39,27 @@ class Reach:
         return Totals(passages, 3 + terms / max(passages, 1))
 
     def rows(self, expression: str, enough: int = -1) -> list[int]:
+        """At least `enough` of the matches, or all. One that was read whole is not read again."""
+        if (rows := self._read.get(expression)) is not None:
+            return rows
         if self.is_whole:
-            return postings.rowids(self._sql, expression, enough)
-        rows = postings.rowids(self._sql, all_of([expression, self._facets]))
-        return [row for row in rows if key_of(row) in self._lengths]
+            rows = postings.rowids(self._sql, expression, enough)
+        else:
+            rows, enough = postings.rowids(self._sql, all_of([expression, self._facets])), -1
+            rows = [row for row in rows if key_of(row) in self._lengths]
+        if len(rows) != enough:
+            self._read[expression] = rows
+        return rows
+
+    def estimate(self, codes: Iterable[str]) -> int:
+        """About how many passages have any of these codes, from the sample that is marked."""
+        if not self.is_whole:
+            return len(self.rows(any_of(all_of(code.split()) for code in codes)))
+        if (
+            sample := any_of(code + SAMPLED for code in codes if " " not in code)
+        ) not in self._counts:
+            self._counts[sample] = postings.count(self._sql, sample) * SAMPLE_RATE
+        return self._counts[sample]
 
     def has(self, codes: str) -> bool:
         """Whether a passage has all these codes, which are known to be in the vault."""

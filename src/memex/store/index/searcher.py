@@ -1,6 +1,6 @@
 """One query's use of the index: what its words stand for, and the passages that have them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import apsw
 
@@ -13,19 +13,9 @@ from memex.store.index.scoring import PassageScore, Scorer
 from memex.store.index.terms import key_of
 
 _WHOLE_QUERY_BOOST = 1.3
-_FEW_WORDS, _HANDFUL, _MANY_WORDS = 2, 4, 6
+_SPARE = 2
 # How many passages with all of a phrase's words are looked at for the phrase itself.
 _PHRASE_TRIES, _WHOLE_QUERY_TRIES = 50_000, 100
-
-
-def _suited(effort: Effort, query: Query) -> Effort:
-    """The rough score is surest with a handful of words. With fewer or more, read further."""
-    leading = [word for word in query.words if word.leads and word.weight >= 1]
-    if len(leading) <= _FEW_WORDS:
-        return effort._replace(items=10 * effort.items)
-    if sum(not word.is_literal for word in leading) >= _MANY_WORDS:
-        return Effort(20 * effort.common, 20 * effort.items)
-    return effort._replace(items=effort.items * (1 if len(leading) <= _HANDFUL else 6))
 
 
 class Searcher:
@@ -33,27 +23,28 @@ class Searcher:
         self, sql: apsw.Connection, query: Query, effort: Effort, reach: Where, *, strict: bool
     ) -> None:
         self._sql = sql
-        self._effort = _suited(effort, query)
+        self._effort = effort
         known = Reach(sql, reach)
         self.concepts = find_concepts(sql, query, strict=strict, reach=known)
         self.terms = weigh(sql, self.concepts, self._effort, known)
         self._scorer = Scorer(self.concepts, self.terms, known.totals().mean_terms)
         sequences = ((phrase, sequence_of(sql, phrase.words)) for phrase in query.phrases)
         self._phrases = [(phrase, codes) for phrase, codes in sequences if codes]
+        self._is_one_word = len(query.sequence) == 1
         self._whole = sequence_of(sql, query.sequence) if len(query.sequence) > 1 else None
 
-    def best_passages(self, where: Where, wanted: int, boosted: Iterable[Where]) -> set[int]:
-        """Those of the `wanted` best items, and of the best that pass each of `boosted`."""
-        chooser = Chooser(self._sql, where, wanted, self._effort.items)
+    def best_passages(
+        self, where: Where, wanted: int, boosts: Sequence[tuple[Where, float]]
+    ) -> set[int]:
+        """Those of the `wanted` best items. What a boost would raise is not crowded out first."""
+        chooser = Chooser(self._sql, where, wanted, _SPARE * self._effort.items, boosts)
         found = set(chooser.by_words(self.terms))
         for _, codes in self._phrases:
             found.update(chooser.by_sequence(codes, _PHRASE_TRIES))
-        if len(found) >= self._effort.items:
-            # With a rare word, whatever has the whole query has been chosen already.
-            if self._whole and not any(term.leads and term.rows for term in self.terms):
-                found.update(chooser.by_sequence(self._whole, _WHOLE_QUERY_TRIES))
-            for narrower in boosted:
-                found.update(Chooser(self._sql, narrower, wanted, 0).by_words(self.terms))
+        # With a rare word, whatever has the whole query has been chosen already.
+        has_rare = any(term.leads and term.rows for term in self.terms)
+        if self._whole and not has_rare and len(found) >= self._effort.items:
+            found.update(chooser.by_sequence(self._whole, _WHOLE_QUERY_TRIES))
         return found
 
     def score(self, passage_ids: Iterable[int]) -> Iterator[PassageScore]:
@@ -67,6 +58,9 @@ class Searcher:
             if passage.score or self.phrases_in(passage):
                 yield passage
 
+    def has_whole_query(self, passage: PassageScore) -> bool:
+        return self._is_one_word or f" {self._whole} " in passage.terms
+
     def phrases_in(self, passage: PassageScore) -> list[Phrase]:
         """The query's exact strings whose words stand in a row there, however punctuated."""
         return [phrase for phrase, codes in self._phrases if f" {codes} " in passage.terms]
@@ -75,4 +69,5 @@ class Searcher:
         if not self.terms or len(self.terms) < len(self.concepts):
             return set()
         rows = (postings.rowids(self._sql, term.expression) for term in self.terms)
-        return set.intersection(*(set(map(key_of, some)) for some in rows))
+        stale = {passage_id for (passage_id,) in self._sql.execute("SELECT id FROM discarded")}
+        return set.intersection(*({key_of(r) for r in some if r not in stale} for some in rows))

@@ -68,5 +68,10 @@ def posting(passage_id: int, terms: str) -> tuple[int, str]:
     return tier << TIER_SHIFT | passage_id, tokens
 
 
+def posting_with(passage_id: int, facets: str, terms: str) -> tuple[int, str]:
+    rowid, tokens = posting(passage_id, terms)
+    return rowid, f"{tokens} {facets}"
+
+
 def codes_in(terms: str) -> set[str]:
     return set(terms.split()) - {FIELD_BREAK}

@@ -36,3 +36,8 @@ CREATE TABLE brought(
 CREATE TRIGGER brought_goes_with_its_item AFTER DELETE ON items BEGIN
     DELETE FROM brought WHERE item = old.key;
 END;
+
+-- Work on the index that is done in short steps; see store/index/writer.py and sweeping.py.
+CREATE TABLE unindexed(item INTEGER PRIMARY KEY);
+CREATE TABLE discarded(id INTEGER PRIMARY KEY, facets TEXT NOT NULL, terms TEXT NOT NULL);
+CREATE TABLE doubtful_words(id INTEGER PRIMARY KEY);
