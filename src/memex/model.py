@@ -11,7 +11,7 @@ Via = Literal["copied", "visited", "shared", "downloaded", "captured", "edited"]
 # What an item is, whichever source brought it. Each form has one policy, in `ingest/forms.py`.
 Form = Literal["page", "file", "note", "text"]
 # With "none", only its title, address or name is known. "source" is text that came with the item.
-TextFrom = Literal["none", "source", "file", "web"]
+TextFrom = Literal["none", "source", "file", "web", "browser"]
 Json = dict[str, Any]
 
 TYPES: tuple[ItemType, ...] = get_args(ItemType)

@@ -114,6 +114,9 @@ class Settings:
     cloudflared: str | None = _setting("OMNICONTEXT_CLOUDFLARED", str, None)
     public_url: str | None = _setting("OMNICONTEXT_PUBLIC_URL", _address, None)
     allowed_origins: tuple[str, ...] = _setting("OMNICONTEXT_ALLOWED_ORIGINS", _origins, ())
+    private_sites: tuple[str, ...] = _setting("OMNICONTEXT_PRIVATE_SITES", _names, ())
+    page_text_sites: tuple[str, ...] = _setting("OMNICONTEXT_PAGE_TEXT_SITES", _names, ())
+    page_text_max_age_days: int = _setting("OMNICONTEXT_PAGE_TEXT_MAX_AGE_DAYS", _count, 0)
 
     @property
     def env_file(self) -> Path:

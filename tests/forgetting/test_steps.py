@@ -13,7 +13,7 @@ from memex.store.database import Database
 from memex.text.words import split_words
 from memex.vault import Vault
 from tests.support.records import ids, item, put
-from tests.support.vaults import found, note, traces
+from tests.support.vaults import everything, found, note, traces
 
 
 def log(lines, first=0):
@@ -117,9 +117,7 @@ def test_after_any_edits_the_index_has_exactly_the_words_of_the_text(vault, edit
     note(vault, name, text)
     for place, removed, added in edits:
         cut = int(len(text) * place)
-        note(
-            vault, name, text := text[:cut] + words(added) + text[cut + removed :] or "x", at=later
-        )
+        note(vault, name, text := text[:cut] + words(added) + text[cut + removed :] or "x")
     with vault.database.read() as sql:
         held = {word for (word,) in sql.execute("SELECT coalesce(accented, folded) FROM words")}
     assert held == set(split_words(text))

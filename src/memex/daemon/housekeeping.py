@@ -7,7 +7,7 @@ import time
 from memex import clock
 from memex.daemon.supervisor import Supervisor
 from memex.desktop.processes import trim_heap
-from memex.ingest import forgetting, upkeep
+from memex.ingest import forgetting, pages, upkeep
 from memex.text.decoding import release_models
 from memex.text.display import counted
 from memex.vault import Vault
@@ -57,6 +57,8 @@ def keep_house(vault: Vault, supervisor: Supervisor) -> None:
             database.classify_old_writes()
             if may_expire and (removal := forgetting.expire(database, vault.settings)).items:
                 log.info("expired %s", counted(removal.items, "item"))
+            if may_expire and (count := pages.expire_texts(database, vault.settings)):
+                log.info("expired the text of %s", counted(count, "page"))
             upkeep.run_backfills(vault.gate, supervisor.advance)
             database.finish_what_was_left()
             supervisor.advance()

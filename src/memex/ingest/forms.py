@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple, TypeGuard, TypeVar
 from zlib import crc32
 
+from memex import clock
 from memex.ingest.identity import Identity, file_name, note_name, path_name, text_name, title_name
 from memex.ingest.offers import Arrival
 from memex.model import (
@@ -27,6 +28,11 @@ from memex.text.paths import path_from
 from memex.text.urls import url_identity
 
 R = TypeVar("R", bound=Record)
+# In a page's metadata: the last and the first visit that brought its text, and the last one that
+# the extension told of.
+TEXT_SEEN_AT, TEXT_FIRST_SEEN_AT, BROWSER_SEEN_AT = "textSeenAt", "textFirstSeenAt", "browserSeenAt"
+# The extension and the browser's history time one visit a little differently.
+SAME_VISIT = 10 * clock.SECOND
 
 
 class Merged(NamedTuple):
@@ -246,11 +252,44 @@ def _as_unread(page: R) -> R:
     return replace(page, content=text, marks=[], text_from="none")
 
 
-def _as_visit(page: R) -> R:
+def without_visits_text(page: R) -> R:
     """Without its text, and all that was read with it."""
-    kept = {name: page.metadata[name] for name in ("aliases",) if name in page.metadata}
+    kept = {
+        name: page.metadata[name] for name in ("aliases", BROWSER_SEEN_AT) if name in page.metadata
+    }
     visit = replace(page, type="history", subtype="link", summary=None, metadata=kept)
     return _as_unread(replace(visit, status="ready", reason=None))
+
+
+def is_improvement(page: Record, text: str, status: str) -> bool:
+    """Whether this may replace a page's text. A wall, or a page half loaded, is shorter."""
+    if not page.has_text:
+        return bool(text.strip())
+    if (page.status == "partial") != (status == "partial"):
+        return status != "partial" and 2 * len(text) >= len(page.content)
+    return len(text) >= len(page.content)
+
+
+def _times_of_text(page: Record) -> set[int]:
+    return {
+        page.metadata[name] for name in (TEXT_SEEN_AT, TEXT_FIRST_SEEN_AT) if name in page.metadata
+    }
+
+
+def _merge_delivery(item: Item, record: Record) -> Merged:
+    """What the extension hands over. A page's text never changes its type."""
+    told = {BROWSER_SEEN_AT: record.metadata[BROWSER_SEEN_AT]}
+    if record.has_text and record.content == item.content and (times := _times_of_text(item)):
+        told |= {TEXT_FIRST_SEEN_AT: min(times), TEXT_SEEN_AT: record.metadata[TEXT_SEEN_AT]}
+    elif (
+        record.has_text
+        and record.content != item.content
+        and is_improvement(item, record.content, record.status)
+    ):
+        return Merged(replace(_taking(item, record), type=item.type), record.seen, replaced=True)
+    elif not item.has_text and item.type == "history":
+        item = _as_unread(replace(item, title=record.title or item.title))
+    return Merged(replace(item, metadata=item.metadata | told), record.seen)
 
 
 def _joined(known: str, words: str | None) -> str:
@@ -266,6 +305,8 @@ class PagePolicy(TextPolicy):
     def merge(self, item: Item, record: Record, arrival: Arrival, moved: bool) -> Merged:
         if form_of(item) != "page":
             return super().merge(item, record, arrival, moved)
+        if arrival is not Arrival.IMPORTED and BROWSER_SEEN_AT in record.metadata:
+            return _merge_delivery(item, record)
         was_saved, is_saved = item.type == "download", record.type == "download"
         if record.has_text and (
             not item.has_text or _is_newer(record, item) or is_saved > was_saved
@@ -273,7 +314,9 @@ class PagePolicy(TextPolicy):
             taken = replace(_taking(item, record), type="download" if was_saved else record.type)
             return Merged(taken, record.seen, replaced=True, read_again=True)
         if not (was_saved or is_saved):
-            if record.title and (not item.title or _last_seen(record) >= _last_seen(item)):
+            # A title that came with the text is that text's own.
+            is_free = not _times_of_text(item) and _last_seen(record) >= _last_seen(item)
+            if record.title and (not item.title or is_free):
                 item = replace(item, title=record.title, url=record.url)
             return Merged(item if item.has_text else _as_unread(item), record.seen)
         if not (was_saved or item.has_text):
@@ -309,13 +352,24 @@ class PagePolicy(TextPolicy):
         if any(run.words for run in before):
             words = reduce(_joined, (run.words for run in kept), "")
             page.metadata = _lacking(page, "words") | ({"words": words} if words else {})
-        if page.type == "download" and all(sighting.via == "visited" for sighting in page.seen):
-            return _as_visit(page)
+        visits = {sighting.at for sighting in page.seen if sighting.via == "visited"}
+        if page.metadata.get(BROWSER_SEEN_AT) not in visits:
+            page.metadata = _lacking(page, BROWSER_SEEN_AT)
+        is_only_visited = all(sighting.via == "visited" for sighting in page.seen)
+        if brought_it := sorted(_times_of_text(page) & visits):
+            page.metadata = _lacking(page, TEXT_FIRST_SEEN_AT) | {TEXT_SEEN_AT: brought_it[-1]}
+            return replace(page, type="history") if is_only_visited else page
+        if is_only_visited and (page.type == "download" or _times_of_text(page)):
+            return without_visits_text(page)
+        if _times_of_text(page):
+            kept_words = {"words": page.metadata["words"]} if "words" in page.metadata else {}
+            link = without_visits_text(page)
+            return _as_unread(replace(link, type=page.type, metadata=link.metadata | kept_words))
         # Only the newest text is stored, so there is no older one to go back to.
         texts = [run.checksum for run in before if run.checksum is not None]
         if page.text_from == "source" and texts and texts[-1] not in {r.checksum for r in kept}:
             if page.type == "history":
-                return _as_visit(page)
+                return without_visits_text(page)
             return _as_unread(replace(page, summary=None))
         return page if page.has_text else _as_unread(page)
 
@@ -345,6 +399,16 @@ def without(record: R, before: Iterable[Brought], kept: Iterable[Brought]) -> R:
     """`record` has the sightings that are left. What only the others brought is taken out."""
     before, kept = (sorted(runs, key=lambda run: (run.last, run.first)) for runs in (before, kept))
     return policy_of(record).without(record, before, kept)
+
+
+def same_visits(item: Item, seen: list[Sighting]) -> list[Sighting]:
+    """With the history's record of a visit that the extension told of, timed as that one is."""
+    if not isinstance(known := item.metadata.get(BROWSER_SEEN_AT), int):
+        return seen
+    return [
+        s._replace(at=known) if s.via == "visited" and abs(s.at - known) < SAME_VISIT else s
+        for s in seen
+    ]
 
 
 def seen_only(record: Record, seen: list[Sighting]) -> Record:

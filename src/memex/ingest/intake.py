@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memex import clock
 from memex.filters import Where
 from memex.ingest.exclusions import excluding_rule
-from memex.ingest.forms import identify, merge, policy_of, seen_only
+from memex.ingest.forms import identify, merge, policy_of, same_visits, seen_only
 from memex.ingest.identity import Identity, fingerprint_name, id_name, new_id, sighting_name
 from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
 from memex.model import Filter, Item, Json, Record, Sighting, TimeRange
@@ -241,6 +241,7 @@ class Intake:
 
     def _merge(self, old: Item, cleared: Cleared, identity: Identity) -> Outcome:
         tx, record = self._tx, cleared.record
+        record.seen = same_visits(old, record.seen)
         if self._heeds_tombstones:
             seen = [s for s in record.seen if not self._was_removed(old, s)]
             if not seen:

@@ -19,6 +19,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _TELLING_CHARS = 8
 # Values that Memex computed itself. They are hashes, which a user's pattern could well match.
 _OWN_KEYS = ("sha256", "noteId")
+_OWN_TIMES = ("textSeenAt", "textFirstSeenAt", "browserSeenAt")
 _OWN_VALUE = re.compile(r"[0-9a-f]{64}|x-coredata://[0-9A-F-]+/ICNote/p\d+|[a-z]+[:-][0-9a-f]+")
 
 
@@ -146,7 +147,11 @@ class Scrubber:
             return [self._value(name, part) for part in value]
         if isinstance(value, str) and not (name in _OWN_KEYS and _OWN_VALUE.fullmatch(value)):
             return self._field(value, name)
-        if isinstance(value, int) and (cleaned := self._field(str(value), name)) != str(value):
+        if (
+            isinstance(value, int)
+            and name not in _OWN_TIMES
+            and (cleaned := self._field(str(value), name)) != str(value)
+        ):
             return cleaned
         return value
 

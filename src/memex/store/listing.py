@@ -64,6 +64,13 @@ def last_copies(sql: apsw.Connection) -> list[tuple[int, int]]:
     )
 
 
+def visited_pages_with_text(sql: apsw.Connection, last_seen_before: int) -> list[int]:
+    query = """SELECT key FROM items
+               WHERE type = 'history' AND form = 'page' AND text_from != 'none'
+               AND (SELECT max(at) FROM sightings WHERE item = key) < ?"""
+    return [key for (key,) in sql.execute(query, (last_seen_before,))]
+
+
 def count(sql: apsw.Connection) -> int:
     return int(sql.execute("SELECT count(*) FROM items").get)
 

@@ -48,6 +48,7 @@ from memex.vault import lookup, status, syncing
 from memex.vault.grants import OWNER, Grant
 from memex.vault.lookup import Lookup
 from memex.vault.owner import Owner
+from memex.vault.pages import Pages
 from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
 
 MAX_LIMIT = 100
@@ -110,6 +111,12 @@ class Vault:
         """What only the user can do, on this machine. No remote route may lead here."""
         self.grant.require_owner()
         return Owner(self.gate, self._access)
+
+    @property
+    def pages(self) -> Pages:
+        """For the browser extension, whose own key is checked by its route."""
+        self.grant.require_owner()
+        return Pages(self.gate)
 
     def as_client(self, grant: Grant, action: str | None = None) -> Self:
         """The same vault as this caller may use it. `action` is its tool or route, for the log."""

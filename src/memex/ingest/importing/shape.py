@@ -126,6 +126,11 @@ def _instant(name: str, value: object) -> int:
         raise InvalidInput(f"{name} must be a time such as 2026-08-10T09:00:00Z") from None
 
 
+def _milliseconds(name: str, value: object) -> None:
+    if type(value) is not int or not 0 <= value < 10**13:
+        raise InvalidInput(f"{name} must be milliseconds since 1970")
+
+
 def _strings(name: str, values: object) -> None:
     if not (isinstance(values, list) and all(isinstance(value, str) for value in values)):
         raise InvalidInput(f"{name} must be a list of strings")
@@ -169,6 +174,8 @@ COUNT = Kind({"type": "integer", "minimum": 0})
 INSTANT = Kind({"type": "string", "format": "date-time"}, _instant, clock.to_iso)
 FLAG = Kind({"type": "boolean"}, lambda name, value: value is True, lambda value: value or None)
 
+_TIME = Kind({"type": "integer"}, _milliseconds)
+
 SIGHTING = (
     Field("at", "at", INSTANT, always=True, required=True),
     Field("via", "via", _choice(VIAS), always=True, required=True),
@@ -190,6 +197,7 @@ _METADATA = (
     Field("noteId", None, TEXT),
     Field("words", None, TEXT),
     Field("aliases", None, Kind({"type": "array", "items": TEXT.schema}, _strings)),
+    *(Field(name, None, _TIME) for name in ("textSeenAt", "textFirstSeenAt", "browserSeenAt")),
     Field("blobUri", None, Kind(TEXT.schema)),
 )
 _LIFTED = tuple(field.name for field in _METADATA if field.attribute)

@@ -9,10 +9,10 @@ from memex.store.index.candidates import Term, saturated
 from memex.store.index.concepts import Concept
 from memex.store.index.terms import FIELD_BREAK
 
-_TITLE_WEIGHT = 3.0
+_TITLE_WEIGHT = 4.0
 _OTHER_FORM = 0.9
 _NEAR_WORDS = 5
-_NEARNESS_WEIGHT = 0.4
+_NEARNESS_WEIGHT = 0.35
 
 
 class PassageScore(NamedTuple):
