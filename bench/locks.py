@@ -17,11 +17,13 @@ from memex.ingest.offers import Arrival, Offer
 from memex.model import Record, Sighting
 from memex.settings import Settings
 from memex.vault import Vault
+from tests.support.needs import eventually
 from tests.support.vaults import note
 
 
 def _keep_saving(data_dir, longest):
     with Vault.open(Settings(data_dir)) as vault:
+        vault.save_text("The first save loads the secret rules.")
         for number in count():
             longest.value = max(longest.value, timed(vault.save_text, f"remark {number}"))
             time.sleep(0.05)
@@ -62,6 +64,7 @@ def main():
         longest = processes.Value("d")
         saver = processes.Process(target=_keep_saving, args=(memex.data_dir, longest), daemon=True)
         saver.start()
+        eventually(lambda: longest.value)
         for name, operation in _operations(vault, home):
             longest.value, began = 0, time.process_time()
             operation()

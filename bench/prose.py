@@ -105,7 +105,9 @@ def measure_search(vault, others, questions, *, with_filters):
     gains = []
     for length, some in questions.items():
         for form in ("bare", "sentence"):
-            row = compare(engines, [(getattr(q, form), q.page) for q in some])
+            # The baseline takes a second for a sentence in a large vault, so it is asked fewer.
+            asked = some[: len(some) // 4] if with_filters and form == "sentence" else some
+            row = compare(engines, [(getattr(q, form), q.page) for q in asked])
             slow = row["baseline"][0]
             cells = (f"{ms:.1f} ({slow / ms:.1f}x), {share:.1%}" for ms, share in row.values())
             print(f"{f'{length} words, {form}':<24}" + "".join(f"{cell:>24}" for cell in cells))

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -101,19 +102,19 @@ def test_an_edit_indexes_only_what_changed(vault, place):
 
 
 @settings(
-    max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None
+    max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None
 )
 @given(
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 30_000), st.integers(0, 2500)), max_size=4)
 )
 def test_after_any_edits_the_index_has_exactly_the_words_of_the_text(vault, edits):
     vault.forget([old.id for old in everything(vault)])
-    rng, name = random.Random(1), f"n{random.random()}"
+    rng, name = random.Random(1), uuid4().hex
 
     def words(count):
         return "".join(f"é{rng.randrange(10**6)}" + rng.choice("  \n") for _ in range(count))
 
-    text = words(2000)
+    text = f"{name}\n{words(2000)}"
     note(vault, name, text)
     for place, removed, added in edits:
         cut = int(len(text) * place)

@@ -3,6 +3,7 @@
 import codecs
 import gc
 import io
+import itertools
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -230,10 +231,10 @@ def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) ->
     if report.counts.added:
         with gate.database.write() as tx:
             meta.add(tx.sql, IMPORTS, 1)
-    more = report.counts.added >= _WORTH_MERGING
-    while more:
+    for step in itertools.count() if report.counts.added >= _WORTH_MERGING else ():
         with gate.database.write() as tx:
-            more = index.merge_some(tx.sql)
+            if not index.merge_some(tx.sql, has_begun=step > 0):
+                break
         progress(0)
     return report
 

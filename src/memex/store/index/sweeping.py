@@ -26,11 +26,15 @@ _MERGE_STAGES = 4
 _DELETE = "INSERT INTO postings(postings, rowid, terms) VALUES ('delete', ?, ?)"
 
 
-def command(sql: apsw.Connection, name: str, value: int) -> bool:
+def _command(sql: apsw.Connection, name: str, value: int) -> bool:
     """Whether FTS5 found anything to do."""
     before = sql.total_changes()
     sql.execute("INSERT INTO postings(postings, rank) VALUES (?, ?)", (name, value))
     return sql.total_changes() - before > 1
+
+
+def merge(sql: apsw.Connection, *, has_begun: bool) -> bool:
+    return _command(sql, "merge", _MERGED_PAGES if has_begun else -_MERGED_PAGES)
 
 
 def delete_postings(sql: apsw.Connection, rows: Iterable[tuple[int, str]]) -> None:
@@ -70,12 +74,12 @@ def _is_cheaper_in_place(sql: apsw.Connection) -> bool:
 def _merge(sql: apsw.Connection, stage: int) -> None:
     if not stage % 2:
         # A row that comes and goes leaves a segment on the first level, so there is one to merge.
-        command(sql, "secure-delete", 0)
+        _command(sql, "secure-delete", 0)
         sql.execute("INSERT INTO postings(rowid, terms) VALUES (0, '_'); " + _DELETE, (0, "_"))
-        command(sql, "secure-delete", 1)
-        command(sql, "merge", -_MERGED_PAGES)
+        _command(sql, "secure-delete", 1)
+        merge(sql, has_begun=False)
         meta.put(sql, _MERGES_OWED, stage - 1)
-    elif not command(sql, "merge", _MERGED_PAGES):
+    elif not merge(sql, has_begun=True):
         meta.put(sql, _MERGES_OWED, stage - 1)
 
 
@@ -86,9 +90,9 @@ def step(sql: apsw.Connection) -> bool:
         if stage != _MERGE_STAGES and _is_cheaper_in_place(sql):
             vocabulary.delete_unused(sql, _take(sql, _IN_PLACE_PASSAGES))
             return True
-        command(sql, "secure-delete", 0)
+        _command(sql, "secure-delete", 0)
         doubtful = [int(code, 36) for code in _take(sql, _PLAIN_PASSAGES)]
-        command(sql, "secure-delete", 1)
+        _command(sql, "secure-delete", 1)
         query = "INSERT OR IGNORE INTO doubtful_words SELECT value FROM json_each(?)"
         sql.execute(query, (json.dumps(doubtful),))
         meta.put(sql, _MERGES_OWED, _MERGE_STAGES)

@@ -299,6 +299,9 @@ def is_behind(sql: apsw.Connection) -> bool:
     return bool(sql.execute("SELECT 1 FROM unindexed LIMIT 1").get)
 
 
-def merge_some(sql: apsw.Connection) -> bool:
-    """One short step towards a single segment, which is quickest to search. False when done."""
-    return sweeping.command(sql, "merge", -1500)
+def merge_some(sql: apsw.Connection, *, has_begun: bool = False) -> bool:
+    """One short step towards a single segment, which is quickest to search. False when done.
+
+    Without `has_begun` it takes in every segment, so each save would make it start over.
+    """
+    return sweeping.merge(sql, has_begun=has_begun)
