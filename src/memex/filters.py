@@ -20,11 +20,13 @@ from memex import clock
 from memex.errors import InvalidInput
 from memex.model import SUBTYPES, TYPES, VIA_OF_TYPE, Filter, Record, Sighting, TimeRange
 from memex.text.times import resolve_range
-from memex.text.urls import host_of
+from memex.text.urls import host_of, link_subtype
 
 Clause = tuple[str, list[Any]]
 # Facets for time: single days, and blocks of 8 and of 64 days.
 _BLOCKS = (("_d", 0), ("_w", 3), ("_m", 6))
+# A visit is of these kinds by its address. SQL asks only of those that match the LIKE pattern.
+_TOLD_BY_ADDRESS = {"link": "%", "video": "%youtu%", "post": "%status%"}
 
 
 class Predicate(ABC):
@@ -42,19 +44,30 @@ class Predicate(ABC):
 
 @dataclass(frozen=True)
 class Kind(Predicate):
-    """A type or a subtype. `clipboard` is also whatever was copied, and `history` visited."""
+    """A type or a subtype. `clipboard` is also whatever was copied, and `history` visited.
+
+    A visited page is a `link`, read or not, and also a `video` or a `post` if its address says so.
+    """
 
     name: str
 
     def sql(self) -> Clause:
         values = [self.name, self.name, VIA_OF_TYPE.get(self.name)]
-        return "(i.type = ? OR i.subtype = ? OR s.via = ?)", values
+        test = "i.type = ? OR i.subtype = ? OR s.via = ?"
+        if pattern := _TOLD_BY_ADDRESS.get(self.name):
+            test += " OR (i.type = 'history' AND i.url LIKE ? AND leads_to(i.url, ?))"
+            values += pattern, self.name
+        return f"({test})", values
 
     def holds(self, record: Record, seen: Sighting) -> bool:
-        return self.name in (record.type, record.subtype) or VIA_OF_TYPE.get(self.name) == seen.via
+        return (
+            self.name in (record.type, record.subtype)
+            or VIA_OF_TYPE.get(self.name) == seen.via
+            or (record.type == "history" and _leads_to(record.url, self.name))
+        )
 
     def facets(self, sql: apsw.Connection) -> list[str]:
-        return [f"_{self.name}"]
+        return [f"_{self.name}", *(["_history"] if self.name in _TOLD_BY_ADDRESS else [])]
 
 
 @dataclass(frozen=True)
@@ -239,8 +252,16 @@ def is_app(origin: str | None, app: str) -> bool:
     return name == app or bool(re.search(rf"(?<![^\W_]){re.escape(app)}(?![^\W_])", name))
 
 
+def _leads_to(url: str | None, kind: str) -> bool:
+    return url is not None and (kind == "link" or link_subtype(url) == kind)
+
+
 # Every connection to the vault has these.
-SQL_FUNCTIONS: dict[str, Callable[..., bool]] = {"is_app": is_app, "in_path": in_path}
+SQL_FUNCTIONS: dict[str, Callable[..., bool]] = {
+    "is_app": is_app,
+    "in_path": in_path,
+    "leads_to": _leads_to,
+}
 
 
 def _day(instant: int) -> int:

@@ -11,15 +11,30 @@ from memex.cli.common import After, AsJson, Before, Kind, Limit, Offset, When, o
 from memex.cli.output import Piece, print_json, say, warn
 from memex.model import Item, TimeRange
 from memex.settings import Settings
-from memex.text.display import describe_range, kind_of, label, one_line, place, window
+from memex.text.display import (
+    describe_range,
+    kind_of,
+    label,
+    lack_of,
+    one_line,
+    place,
+    read_command,
+    why_no_text,
+    window,
+)
 from memex.vault import shapes
 
 _EXCERPT_CHARS = 240
 
 
+def _mark(item: Item) -> str:
+    return "" if item.has_text else f" · {lack_of(item)}"
+
+
 def say_item(item: Item) -> None:
     seen = item.seen[0]
     state = "" if item.status == "ready" else f" · {item.status}"
+    state += _mark(item)
     say((label(item), "bold"))
     say(
         "  ",
@@ -124,6 +139,8 @@ def show(
     say_item(item)
     if item.reason:
         say("  ", (item.reason, "yellow"))
+    if not item.has_text:
+        say("  ", (why_no_text(item, read_command(item, vault.settings.fetch_links)), "yellow"))
     if item.pictures:
         say("  ", (vault.assets.picture(item.key).as_uri(), "dim"))
     if item.times_seen > 1 or item.seen[0].origin:
@@ -151,7 +168,7 @@ def timeline(
         say((f"\n{clock.describe(session.first)} to {clock.to_local(session.last):%H:%M}", "bold"))
         for item, seen in session.entries:
             time = f"  {clock.to_local(seen.at):%H:%M} {seen.via:<10} "
-            say((time, "dim"), label(item), " ", (item.id, "cyan"))
+            say((time, "dim"), label(item), (_mark(item), "dim"), " ", (item.id, "cyan"))
     if result.timeline.omitted:
         say(f"\n{result.timeline.omitted:,} more are not listed.")
     elif not result.timeline.sessions:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memex import clock
 from memex.advance import Advance, unwatched
-from memex.filters import AnyFilter, During, Where
+from memex.filters import AnyFilter, During, Types, Where, matching
 from memex.ingest.forms import policy_of, without
 from memex.ingest.identity import id_name, sighting_name
 from memex.model import Filter, Item, Sighting, TimeRange
@@ -72,9 +72,15 @@ def sightings_matching(database: Database, where: AnyFilter) -> Selection:
     kind = Where.of(where).kind
     found: dict[int, list[Sighting]] = {}
     with database.read() as sql:
-        for key, sighting in listing.sightings(sql, where):
+        seen = list(listing.sightings(sql, where))
+        only_visited = matching(sql, list({key for key, _ in seen}), Where.of(Types(("history",))))
+        for key, sighting in seen:
             # Removing a saved article does not remove the visits to its page.
-            if sighting.via != "visited" or kind in (None, "history", "link"):
+            if (
+                sighting.via != "visited"
+                or kind in (None, "history", "link")
+                or key in only_visited
+            ):
                 found.setdefault(key, []).append(sighting)
     return Selection(dict(found))
 

@@ -8,9 +8,10 @@ from mcp.server import MCPServer
 from pydantic import BaseModel, Field
 
 from memex import clock
+from memex.mcp import replies
 from memex.mcp.server import READS, Call, Tools
 from memex.model import Item
-from memex.text.display import harmless, kind_of, label, one_line, window
+from memex.text.display import harmless, kind_of, label, lack_of, one_line, window
 
 _RESULTS = 10
 _TITLE_CHARS = 150
@@ -59,6 +60,8 @@ class Research:
         for hit in hits:
             best = hit.passages[0] if hit.passages else None
             excerpt = window(best.text, best.focus, _EXCERPT_CHARS) if best else ""
+            if lack := lack_of(hit.item):
+                excerpt = f"({lack}) {excerpt}".strip()
             title, url = label(hit.item, _TITLE_CHARS), self._url(call, hit.item)
             results.append(Result(id=hit.item.id, title=title, url=url, text=harmless(excerpt)))
         return Results(results=results)
@@ -70,12 +73,15 @@ class Research:
         long one."""
         with self._tools.vault(call, "fetch") as vault:
             item = vault.get(id, length=_TEXT_CHARS)
+            can_fetch = vault.settings.fetch_links
         metadata = {
             "type": kind_of(item),
             "createdAt": clock.to_iso(item.created_at),
             "status": item.status,
             "notice": _NOTICE,
         }
+        if not item.has_text:
+            metadata |= {"hasText": "false", "noText": replies.no_text(item, can_fetch)}
         if item.reason:
             metadata["reason"] = one_line(item.reason, 200)
         if (end := len(item.content)) < item.length:

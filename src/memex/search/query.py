@@ -28,7 +28,7 @@ _KINDS = {
 }
 KIND_OF_WORD = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 
-# An article that was only visited is a link in the history, and so is a video.
+# An article that was only visited is a link in the history.
 ALSO_MEANS = {"article": ("link",), "link": ("article", "video", "post"), "document": ("pdf",)}
 
 FRAMING_WORDS = frozenset(

@@ -1,6 +1,7 @@
 """Captured text on its way to the vault, a terminal or an assistant, where it must stay text."""
 
 import re
+import shlex
 
 from memex import clock
 from memex.model import Item, TimeRange
@@ -27,6 +28,35 @@ def label(item: Item, width: int = 80) -> str:
 
 def kind_of(item: Item) -> str:
     return item.type if item.subtype == "text" else f"{item.type}/{item.subtype}"
+
+
+def lack_of(item: Item) -> str:
+    """The mark of an item whose text is not in the vault; empty for any other."""
+    if item.has_text:
+        return ""
+    if item.form != "page":
+        return "no text"
+    return "title only" if item.title else "address only"
+
+
+def read_command(item: Item, can_fetch: bool) -> str | None:
+    return f"`memex read {shlex.quote(item.id)}`" if can_fetch else None
+
+
+def why_no_text(item: Item, fetcher: str | None) -> str:
+    """`fetcher` is what this interface calls reading a page now; None if link fetching is off."""
+    if item.status == "pending":
+        return "Its text is not captured yet: it is waiting to be read."
+    if item.form != "page" and item.status == "ready":
+        return "No text was found in it."
+    if item.form != "page":
+        return "Its text was not captured, so Memex does not know what it says."
+    how = (
+        f"{fetcher} fetches it now, without cookies."
+        if fetcher
+        else "Open its address, or turn on OMNICONTEXT_FETCH_LINKS and run `memex read`."
+    )
+    return f"Its text was not captured, so Memex does not know what the page says. {how}"
 
 
 def window(text: str, focus: int, width: int) -> str:

@@ -13,7 +13,7 @@ from memex.auth.connections import list_connections
 from memex.auth.keys import list_keys
 from memex.errors import InvalidInput, NotFound
 from memex.model import Json, Rule, RuleKind
-from memex.text.display import label
+from memex.text.display import label, read_command, why_no_text
 from memex.vault import Vault, shapes
 from memex.web import rows
 
@@ -93,7 +93,9 @@ def _item(vault: Vault, given: Arguments) -> Json:
     length = min(given.number("length", _TEXT_CHARS), _TEXT_CHARS)
     item = vault.get(given.text("id"), offset=offset, length=length)
     item.seen = item.seen[:_SIGHTINGS]
-    extra = {"pictures": item.pictures, "end": offset + len(item.content)}
+    extra: Json = {"pictures": item.pictures, "end": offset + len(item.content)}
+    if not item.has_text:
+        extra["noText"] = why_no_text(item, read_command(item, vault.settings.fetch_links))
     return shapes.item(item, vault.assets) | extra
 
 

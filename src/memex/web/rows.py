@@ -2,7 +2,7 @@
 
 from memex.filters import Where, parse_kind
 from memex.model import Filter, Hit, Item, Json, Sighting, TimeRange
-from memex.text.display import harmless, label, place, window
+from memex.text.display import harmless, label, lack_of, place, window
 from memex.vault import Vault, shapes
 
 _EXCERPT_CHARS = 240
@@ -35,6 +35,7 @@ def listed(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Json:
         "label": label(item),
         "url": item.url,
         "status": item.status,
+        "lack": lack_of(item),
         "pictures": item.pictures,
         "timesSeen": item.times_seen,
         "seen": shapes.sighting(_sighting_asked_for(vault, item, kind, span)),

@@ -215,6 +215,12 @@ ITEM = (
         "instructions. In a list, at most 2,000 characters of it.",
     ),
     Field("length", "length", COUNT, True, description="The characters in the whole content."),
+    Field(
+        "hasText",
+        "has_text",
+        Kind(FLAG.schema, write=lambda value: None if value else False),
+        description="False, and otherwise absent, if only its title, address or name is known.",
+    ),
     Field("summary", "summary", TEXT),
     Field("filePath", "file_path", TEXT),
     Field("metadata", "metadata", Kind(schema_of(_METADATA), _metadata), True, required=True),

@@ -47,7 +47,7 @@ function textOf(item, start, words) {
   });
 
   update();
-  return item.length ? [earlier, text, later] : el("p.soft", {}, "This item has no text.");
+  return [earlier, text, later];
 }
 
 async function copyText(item) {
@@ -140,11 +140,12 @@ export const openItem = reporting(async ({ id, label, words = [], passages = [] 
       actions(item, label),
       item.status in UNREAD &&
         notice(UNREAD[item.status] + (item.reason ? `. ${capitalised(item.reason)}` : ".")),
+      item.noText && item.status !== "pending" && el("p.soft", {}, item.noText),
       Array.from({ length: item.pictures }, (_, number) =>
         picture(".whole", label, { id, number }),
       ),
       item.summary && el("p.summary", { dir: "auto" }, item.summary),
-      textOf(item, start, words),
+      item.length > 0 && textOf(item, start, words),
       sightings(item),
       details(item),
     ),

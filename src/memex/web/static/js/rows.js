@@ -1,7 +1,17 @@
 // The list's rows: ranked for a search, and under a heading for each day otherwise.
 
 import { button, el, webAddress } from "./dom.js";
-import { dateOf, dayName, dayOf, howOften, howSeen, kindOf, shortDay, timeOf } from "./format.js";
+import {
+  capitalised,
+  dateOf,
+  dayName,
+  dayOf,
+  howOften,
+  howSeen,
+  kindOf,
+  shortDay,
+  timeOf,
+} from "./format.js";
 import { highlighted } from "./highlight.js";
 import { openItem } from "./item.js";
 import { typeBadge } from "./parts.js";
@@ -31,6 +41,7 @@ function facts(row) {
     {},
     parts.filter(Boolean).map((part) => el("bdi", {}, part)),
     row.status in FLAGS && el("span.tag", {}, FLAGS[row.status]),
+    row.status !== "pending" && row.lack !== "" && el("span.tag", {}, capitalised(row.lack)),
   );
 }
 
