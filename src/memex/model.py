@@ -141,6 +141,8 @@ class Item(Record):
     length: int = 0
     times_seen: int = 0
     pictures: int = 0
+    # Of `text.holdings.HOLDINGS`.
+    holds: frozenset[str] = field(default=frozenset(), kw_only=True, compare=False)
 
 
 class Filter(NamedTuple):

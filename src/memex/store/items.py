@@ -16,7 +16,7 @@ from memex.store.database import Write
 
 _FIELDS = (
     "type, subtype, status, created_at, forced, length, reason, title, summary, url, file_path, "
-    "metadata, marks, form, text_from, host"
+    "metadata, marks, form, text_from, host, holds"
 )
 _PLACES = ", ".join("?" * len(_FIELDS.split(",")))
 _INSERT = f"INSERT INTO items(id, {_FIELDS}) VALUES (?, {_PLACES})"
@@ -41,6 +41,7 @@ def _values(record: Record) -> tuple[Any, ...]:
         _to_json(record.marks) if record.marks else None,
         *classified(record),
         site_of(record.url),
+        None,
     )
 
 
@@ -189,7 +190,7 @@ def load(
     if row is None:
         return None
     item_id, pictures, times_seen, item_type, subtype, status, created_at, forced, length = row[:9]
-    reason, title, summary, url, file_path, metadata, marks, form, text_from, _ = row[9:]
+    reason, title, summary, url, file_path, metadata, marks, form, text_from, _, holds = row[9:]
     if chars is None or length <= chars:
         content = sql.execute("SELECT content FROM texts WHERE item = ?", (key,)).get
     else:
@@ -216,6 +217,7 @@ def load(
         length=length,
         times_seen=times_seen,
         pictures=pictures,
+        holds=frozenset((holds or "").split()),
     )
 
 

@@ -6,6 +6,9 @@ ALTER TABLE items ADD form TEXT;
 ALTER TABLE items ADD text_from TEXT;
 ALTER TABLE items ADD host TEXT;
 CREATE INDEX items_unclassified ON items(key) WHERE form IS NULL;
+-- What its text holds, such as ' link phone '. NULL until that has been worked out.
+ALTER TABLE items ADD holds TEXT;
+CREATE INDEX items_unexamined ON items(key) WHERE holds IS NULL;
 
 -- Release 0.1 checks the format only when it opens the vault, so one that is still open goes on
 -- writing. It never raises `revision`, which tells its updates from ours.
@@ -14,7 +17,7 @@ CREATE TRIGGER updated_by_old_release AFTER UPDATE OF length ON items
 WHEN new.revision = old.revision BEGIN
     SELECT RAISE(ABORT, 'Memex was upgraded: restart this program.')
     WHERE old.type = 'history' AND old.text_from != 'none';
-    UPDATE items SET form = NULL WHERE key = new.key;
+    UPDATE items SET form = NULL, holds = NULL WHERE key = new.key;
 END;
 -- It shows this row as a gap in its answers. Later releases leave it out.
 INSERT INTO health
