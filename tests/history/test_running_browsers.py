@@ -1,11 +1,7 @@
 """Real browsers visit pages on loopback, and their history is read while they run."""
 
-import json
-import os
-import signal
-import subprocess
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -13,9 +9,9 @@ import pytest
 from memex.errors import SourceError
 from memex.settings import load_settings
 from memex.sources.history import find_profiles, read_visits
-from tests.support.needs import eventually, program
+from tests.support.browsers import HOST, chromium, firefox, running
+from tests.support.needs import eventually
 
-HOST = "pages.test"
 PAGES = {
     "/article": "<title>Marées 潮汐</title><iframe src=/frame></iframe>",
     "/frame": "<title>Advert</title>",
@@ -40,58 +36,6 @@ def port():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server.server_port
         server.shutdown()
-
-
-def chromium(home, port):
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --no-proxy-server --remote-debugging-port=0 "
-        "--password-store=basic --use-mock-keychain"
-    )
-    return [
-        program("chromium", "chromium-browser", "google-chrome"),
-        *flags.split(),
-        *["--no-sandbox"] * (os.geteuid() == 0),
-        f"--user-data-dir={home}/.config/chromium",
-        f"--host-resolver-rules=MAP {HOST} 127.0.0.1, MAP * ~NOTFOUND",
-    ]
-
-
-def firefox(home, port):
-    profile = home / ".mozilla/firefox/test.default"
-    profile.mkdir(parents=True)
-    # Whatever else Firefox asks for goes to the test's server as a proxy, which refuses it.
-    preferences = {
-        "network.dns.localDomains": HOST,
-        "network.dns.forceResolve": "127.0.0.1",
-        "network.proxy.type": 1,
-        "network.proxy.http": "127.0.0.1",
-        "network.proxy.http_port": port,
-        "network.proxy.ssl": "127.0.0.1",
-        "network.proxy.ssl_port": port,
-        "network.proxy.no_proxies_on": HOST,
-        "network.proxy.failover_direct": False,
-        "network.proxy.allow_bypass": False,
-        "network.trr.mode": 5,
-        "network.captive-portal-service.enabled": False,
-        "network.connectivity-service.enabled": False,
-        "dom.security.https_first": False,
-        "datareporting.policy.dataSubmissionEnabled": False,
-        "browser.startup.homepage_override.mstone": "ignore",
-    }
-    lines = (f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items())
-    (profile / "user.js").write_text("\n".join(lines))
-    return [program("firefox-esr", "firefox"), "--headless", "--no-remote", "--profile", profile]
-
-
-@contextmanager
-def running(command):
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=quiet, stderr=quiet, start_new_session=True) as process:
-        try:
-            yield process
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("launch", [chromium, firefox])

@@ -112,3 +112,13 @@ def test_bash_completes_commands_and_clients(monkeypatch):
     """
     done = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["doctor", "claude-desktop", "claude-code"], done.stderr
+
+
+def test_the_extension_is_offered_where_a_browser_can_load_it(cli, home, memex, on_linux):
+    assert "browser extension" not in cli("setup", "--yes", "--without", "service")
+    (profile := home / ".config/chromium/Default").mkdir(parents=True)
+    ChromiumHistory(profile / "History").close()
+    cli("setup", "--yes", "--without", "service", "--without", "extension")
+    assert not (memex.data_dir / "extension").exists()
+    assert "Load unpacked" in cli("setup", "--yes", "--without", "service")
+    assert (memex.data_dir / "extension/manifest.json").exists()

@@ -48,6 +48,7 @@ COMMANDS = {
     "Set up": {
         "setup": "setup:setup",
         "connect": "connect:connect",
+        "extension": "extension:extension",
         "service": "service:app",
         "doctor": "doctor:doctor",
     },

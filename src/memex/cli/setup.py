@@ -13,10 +13,12 @@ import typer
 from memex import presence
 from memex.cli.common import Yes, open_vault
 from memex.cli.connect import ask_to_quit, connect_and_describe
+from memex.cli.extension import write_extension
 from memex.cli.output import ask, progress, say, warn
 from memex.cli.service import RUN_IT_YOURSELF
 from memex.desktop import folders
 from memex.desktop.assistants import CLIENTS, Client
+from memex.desktop.browsers import detect_profiles
 from memex.desktop.permissions import holder_name
 from memex.desktop.services import NoServiceManager, control, find_service, original
 from memex.desktop.services.launchd import LaunchAgent
@@ -27,7 +29,8 @@ from memex.vault import Vault
 
 _LINKS = Switch("OMNICONTEXT_FETCH_LINKS", "links", "Fetch the links you copy or share", on=True)
 _SWITCHES = [*dict.fromkeys(source.switch for source in SOURCES), _LINKS]
-Part = StrEnum("Part", [*(switch.part for switch in _SWITCHES), "assistants", "service"])  # type: ignore[misc]
+_PARTS = [*(switch.part for switch in _SWITCHES), "extension", "assistants", "service"]
+Part = StrEnum("Part", _PARTS)  # type: ignore[misc]
 
 _INTRODUCTION = """\
 Memex keeps what you copy, screenshot, download, note and visit in one private
@@ -58,6 +61,7 @@ class _Plan:
     clients: list[Client] = field(default_factory=list)
     service: bool = False
     failures: int = 0
+    extension: bool = False
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -107,6 +111,10 @@ def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
         is_on = values[switch.setting] == switch.on
         was_off = plan.old_settings.get(switch.setting) == str(int(not switch.on))
         plan.switches[switch] = wanted(switch.question, switch.part, is_on and not was_off)
+    has_browser = any(profile.browser != "Safari" for profile in detect_profiles())
+    if has_browser and plan.switches[source_of("history").switch]:
+        question = "Write the browser extension, which remembers the text of pages that you read"
+        plan.extension = wanted(question, "extension")
     found = [client for client in CLIENTS.values() if client.is_installed()]
     plan.clients = [c for c in found if wanted(f"Connect {c.title}", "assistants")]
     if not found:
@@ -198,6 +206,9 @@ def _carry_out(plan: _Plan, settings: Settings) -> None:
     with open_vault() as vault:
         _start(plan, vault.settings)
         _first_sync(vault)
+        if plan.extension:
+            with plan.step():
+                say(write_extension(vault.settings)["message"] + "\n")
 
 
 def setup(

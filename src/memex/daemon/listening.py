@@ -5,9 +5,11 @@ import logging
 import select
 import socket
 from functools import partial
+from pathlib import Path
 
 from memex.daemon.supervisor import Supervisor
-from memex.errors import MemexError
+from memex.errors import MemexError, cause_of
+from memex.extension import packages, pairing
 from memex.settings import LOOPBACK
 from memex.vault import Vault
 
@@ -27,9 +29,19 @@ def _bind(port: int) -> socket.socket:
         ) from None
 
 
+def _refresh_extension(data_dir: Path, port: int) -> None:
+    """So that it follows an upgrade, and a change of port."""
+    try:
+        if pairing.stored_key(data_dir):
+            packages.write_paired(data_dir, port)
+    except (MemexError, OSError) as error:
+        log.warning("%s", cause_of(error))
+
+
 def _listen(vault: Vault, supervisor: Supervisor) -> None:
     with _bind(vault.settings.port) as listener:
         port = listener.getsockname()[1]
+        _refresh_extension(vault.settings.data_dir, port)
         supervisor.announce(port=port, url=f"http://{LOOPBACK}:{port}")
         supervisor.set_trouble(NAME, None)
         log.info("Listening on http://%s:%d (`memex keys show` prints the key)", LOOPBACK, port)

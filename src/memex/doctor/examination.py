@@ -218,6 +218,7 @@ def _findings() -> Iterator[Finding]:
         yield from guarded("Sources", partial(sources.check_sources, settings, daemon is not None))
     else:
         yield Finding("Sources", "skipped", "Not checked until the settings can be used.")
+    yield from guarded("Extension", partial(sources.check_extension, data_dir))
     yield from guarded("OCR", sources.check_ocr)
     yield from guarded("Assistants", partial(check_assistants, data_dir))
 

@@ -7,19 +7,24 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 import apsw
 
+from memex import clock
 from memex.desktop import folders
 from memex.desktop.permissions import PANES, permission_holder
 from memex.doctor.findings import RESTART, Finding, guarded
 from memex.errors import VaultError
+from memex.extension import pairing
 from memex.ingest.sync.report import Report, last_read
 from memex.settings import Settings
 from memex.sources import SOURCES, Source
 from memex.sources.feed import Feed, Known
-from memex.store import progress
+from memex.store import deliveries, progress
 from memex.store.opening import UntouchedDatabase
+
+_LONG_SILENCE = 7 * clock.DAY
 
 
 def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
@@ -107,6 +112,25 @@ def _numbered(reports: list[Report]) -> Iterator[Report]:
         if report.message and profile.startswith("/"):
             report.message = report.message.replace(profile, "its OMNICONTEXT_HISTORY_FILES path")
         yield report
+
+
+def check_extension(data_dir: Path) -> Iterator[Finding]:
+    name, delivered = "Extension", {}
+    if not pairing.stored_key(data_dir):
+        fix = "`memex extension` remembers the text of the pages that you read."
+        yield Finding(name, "skipped", "Not set up.", fix)
+        return
+    with suppress(VaultError, apsw.Error), UntouchedDatabase(data_dir).read() as sql:
+        delivered = deliveries.latest(sql)
+    fix = "`memex extension` says how to load it; its popup says why a page is not taken."
+    if not delivered:
+        yield Finding(name, "warning", "No browser has delivered a page yet.", fix)
+    for browser, at in delivered.items():
+        message = f"{browser} last delivered a page on {clock.describe(at)}."
+        if clock.now() - at > _LONG_SILENCE:
+            yield Finding(name, "warning", message, fix)
+        else:
+            yield Finding(name, "ok", message)
 
 
 def check_ocr() -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from memex.auth import keys
 from memex.errors import InvalidInput, NotFound
-from memex.http import bodies, guards, public
+from memex.http import bodies, extension, guards, public
 from memex.http.calls import Call, Route, read_arguments
 from memex.http.exchange import Exchange
 from memex.http.guards import Limits
@@ -35,6 +35,7 @@ class Application:
         self._vault = vault
         self._hosts = guards.Hosts(vault.settings)
         self._limits = Limits()
+        self._extension = extension.ExtensionRoutes(vault, self._limits)
         self._mounts = [Mounted(mount, vault) for mount in MOUNTS]
         self._routes: dict[str, dict[str, Route]] = {}
         for route in ROUTES:
@@ -44,12 +45,16 @@ class Application:
         self._writers = ThreadPoolExecutor(_WRITERS, "HTTP write")
 
     def close(self) -> None:
+        self._extension.close()
         for pool in (self._readers, self._writers):
             pool.shutdown(wait=False, cancel_futures=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
         try:
+            if scope["path"].startswith(extension.PREFIX):
+                reply = await self._extension.reply(exchange)
+                return await reply(scope, receive, exchange.send)
             if (bare := scope["path"].removesuffix("/")) in MCP_PATHS:
                 scope["path"] = bare
             self._hosts.check(exchange.headers, for_assistants=is_for_assistants(scope["path"]))

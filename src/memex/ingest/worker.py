@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from subprocess import CalledProcessError
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memex.desktop.processes import ChildProcess, serve, settle_as_child
 from memex.errors import MemexError, TryLater, Unreadable
@@ -26,7 +26,8 @@ _PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE, e
 
 
 class Task(NamedTuple):
-    kind: JobKind
+    # A "page" is HTML from the browser extension, which is never queued as a job.
+    kind: JobKind | Literal["page"]
     seconds: int
     # Each file as its path, or as its bytes.
     paths: tuple[Path | bytes, ...] = ()
@@ -60,6 +61,10 @@ def _read(task: Task) -> list[Extracted]:
         from memex.net import Net
 
         return [read_link(task.url, Net(task.allow_hosts), secrets)]
+    if task.kind == "page":
+        from memex.links.reader import read_shown_page
+
+        return [read_shown_page(html, task.url) for html in task.paths if isinstance(html, bytes)]
     from memex.extract.files import extract_file
 
     thorough = task.kind == "scans"

@@ -52,6 +52,12 @@ def read_link(url: str, net: Net, secrets: SecretFilter) -> Extracted:
     raise Unreadable(f"The page forwards to another more than {MAX_FORWARDS} times.")
 
 
+def read_shown_page(html: bytes, url: str) -> Extracted:
+    """The text of a page as a browser showed it, unredacted. Raises `Unreadable` for a wall."""
+    page = parse_html(html, "utf-8")
+    return walls.without_walls(page, read_page(page, url))
+
+
 def _refuse_action(url: str) -> None:
     if acts_when_opened(url) or acts_when_opened(canonical_url(url)):
         raise Unreadable(

@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 import apsw
 
 from memex import __version__, clock, presence
+from memex.extension import pairing
 from memex.filters import AnyFilter, During, Where, matching
 from memex.ingest import upkeep
 from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.sync.report import ASK_THE_OWNER, NAMES
 from memex.model import TYPES, Json, TimeRange
-from memex.store import controls, index, jobs, listing, meta, progress
+from memex.store import controls, deliveries, index, jobs, listing, meta, progress
 from memex.store.migrations import MIGRATIONS
 from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
@@ -151,12 +152,17 @@ def status(gate: Gate, where: AnyFilter, *, whole: bool) -> Json:
         answer = health() | stats(sql, where) | {"gaps": missing, "sources": sources}
         answer["chores"] = _chores(sql, gate)
         rules, put_off = controls.rules(sql), jobs.put_off(sql, _MAX_PUT_OFF_TOLD)
+        delivered = deliveries.latest(sql)
     daemon = presence.find_daemon(data_dir)
     answer["paused"] = pause and {"since": instant(pause.after), "until": instant(pause.before)}
     answer["daemon"] = {"running": daemon is not None} | (daemon if daemon and whole else {})
     answer["erasurePending"] = database.erasure_owed()
     if whole:
         answer["putOff"] = [{"id": job.id, "reason": job.reason} for job in put_off]
+        answer["extension"] = {
+            "written": pairing.stored_key(data_dir) is not None,
+            "lastDelivery": {browser: instant(at) for browser, at in delivered.items()},
+        }
         answer["tunnel"] = presence.tunnel_address(data_dir)
         answer["needsRestart"] = presence.has_old_settings(gate.settings)
         answer["dataDir"] = str(data_dir)

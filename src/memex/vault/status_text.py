@@ -39,6 +39,15 @@ def _source(source: Json) -> str:
     return line + (f". {source['message']}" if source["message"] else "")
 
 
+def _extension(extension: Json) -> str:
+    if not extension["written"]:
+        return "Extension: not set up. `memex extension` remembers the text of pages that you read."
+    last = [f"{browser} {_when(at)}" for browser, at in extension["lastDelivery"].items()]
+    if not last:
+        return "Extension: no browser has delivered a page yet."
+    return f"Extension: last delivery from {'; '.join(last)}"
+
+
 def status_lines(status: Json) -> Iterator[str]:
     by_type = _counts(status["byType"])
     yield f"Items: {status['total']:,}" + (f" ({by_type})" if by_type else "")
@@ -62,6 +71,8 @@ def status_lines(status: Json) -> Iterator[str]:
     yield from status.get("chores", ())
     yield "Sources:" if status["sources"] else "Sources: none has run yet."
     yield from map(_source, status["sources"])
+    if "extension" in status:
+        yield _extension(status["extension"])
     clips = status["clipboard"]
     if clips["kept"] or clips["collapsed"]:
         yield f"Copies: {clips['kept']:,} kept, {clips['collapsed']:,} repeats collapsed"

@@ -6,7 +6,6 @@ the same site. The token lives in storage that only this port's pages can read. 
 which also rules out forged requests.
 """
 
-import re
 from hmac import compare_digest
 
 from starlette.concurrency import run_in_threadpool
@@ -17,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memex import clock
 from memex.auth import sign_in
+from memex.auth.local import is_direct
 from memex.errors import VaultError
 from memex.vault import Vault
 from memex.web.replies import error_reply, notice
@@ -44,10 +44,6 @@ def set_cookie(request: Request, reply: Response, secret: str | None) -> None:
 
 API_PATH = "/app/api"
 
-_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
-_ADDED_BY_PROXIES = re.compile(
-    r"forwarded|via|x-forwarded-.*|x-real-ip|true-client-ip|cdn-loop|cf-.*|tailscale-.*"
-)
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
@@ -63,13 +59,6 @@ _HEADERS = {
     "X-DNS-Prefetch-Control": "off",
     "X-Frame-Options": "DENY",
 }
-
-
-def _is_direct(request: Request) -> bool:
-    """A tunnel connects from this machine too, so the peer's address would prove nothing."""
-    return bool(_LOOPBACK_HOST.fullmatch(request.headers.get("host", ""))) and not any(
-        map(_ADDED_BY_PROXIES.fullmatch, request.headers)
-    )
 
 
 def _is_from_the_page(request: Request) -> bool:
@@ -93,7 +82,7 @@ class Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         path = request.scope["path"]
-        if not _is_direct(request):
+        if not is_direct(request.headers):
             cause = "The page only opens on the computer that runs Memex, with no proxy or tunnel."
             return _refuse(request, 403, "Not from here", cause)
         if path == sign_in.SIGN_IN_PATH:

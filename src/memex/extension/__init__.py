@@ -1,0 +1,1 @@
+"""The browser extension: its files, its packages and its key."""
