@@ -117,6 +117,7 @@ class Settings:
     private_sites: tuple[str, ...] = _setting("OMNICONTEXT_PRIVATE_SITES", _names, ())
     page_text_sites: tuple[str, ...] = _setting("OMNICONTEXT_PAGE_TEXT_SITES", _names, ())
     page_text_max_age_days: int = _setting("OMNICONTEXT_PAGE_TEXT_MAX_AGE_DAYS", _count, 0)
+    fetch_visited: bool = _setting("OMNICONTEXT_FETCH_VISITED", _flag, False)
 
     @property
     def env_file(self) -> Path:

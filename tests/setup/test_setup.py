@@ -122,3 +122,12 @@ def test_the_extension_is_offered_where_a_browser_can_load_it(cli, home, memex, 
     assert not (memex.data_dir / "extension").exists()
     assert "Load unpacked" in cli("setup", "--yes", "--without", "service")
     assert (memex.data_dir / "extension/manifest.json").exists()
+
+
+def test_fetching_visited_pages_is_offered_and_off_unless_chosen(cli, kept, monkeypatch):
+    monkeypatch.delenv("OMNICONTEXT_FETCH_LINKS")
+    alone = "--without", "service", "--without", "assistants"
+    assert "without cookies" in cli("setup", "--yes", *alone)
+    assert not kept().fetch_visited
+    cli("setup", *alone, input="y\n" * 8)
+    assert kept().fetch_visited

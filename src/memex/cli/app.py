@@ -23,6 +23,7 @@ COMMANDS = {
     },
     "Keep": {
         "add": "keeping:add",
+        "read": "keeping:read",
         "sync": "keeping:sync",
         "import": "transfer:import_",
         "export": "transfer:export",

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +10,14 @@ from typing import Annotated
 import typer
 
 from memex import presence
-from memex.cli.common import AsJson, Restore, open_vault
+from memex.cli.common import After, AsJson, Before, Restore, When, open_vault
 from memex.cli.output import conclude, progress, warn
 from memex.errors import InvalidInput, TooLarge
+from memex.filters import Where
 from memex.model import MAX_TEXT_CHARS, subtype_by_suffix
 from memex.sources import SOURCES
 from memex.text.decoding import decode_text
+from memex.text.display import counted
 from memex.text.shared_links import split_link
 from memex.vault import shapes
 from memex.vault.status_text import OLD_SETTINGS
@@ -68,6 +71,43 @@ def add(
     elif not as_json and saved.is_secret:
         saved = saved._replace(message=f"{saved.message} If it is none, --force saves it.")
     conclude(shapes.saved(saved), as_json)
+
+
+def _catch_up(where: Where, as_json: bool) -> None:
+    from memex.vault import fetching
+
+    with open_vault() as vault:
+        backlog = fetching.backlog_of(vault.gate, where)
+        if total := backlog.left:
+            sites = counted(len(backlog.waiting), "site")
+            warn(f"Fetching {counted(total, 'page')} from {sites}. Ctrl-C stops it.")
+        with progress("Reading", total) as advance, suppress(KeyboardInterrupt):
+            fetching.catch_up(vault.gate, backlog, advance)
+    # It failed if it was stopped, or if it had pages to read and read none.
+    ok = not backlog.left and bool(backlog.read or not (backlog.unreadable or backlog.later))
+    counts = {name: getattr(backlog, name) for name in ("read", "unreadable", "later", "left")}
+    conclude(
+        {"ok": ok, **counts, "skipped": backlog.skipped, "message": backlog.describe()}, as_json
+    )
+
+
+def read(
+    item_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A page's id.")] = None,
+    when: When = None,
+    after: After = None,
+    before: Before = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fetch the text of a visited or imported page, or of those visited at some time."""
+    where = Where.from_arguments(when=when, after=after, before=before)
+    if bool(item_id) == bool(where):
+        raise typer.BadParameter("give either an id or a time, such as --when 'past month'")
+    if not item_id:
+        _catch_up(where, as_json)
+        return
+    with open_vault() as vault, progress("Reading"):
+        fetched = vault.read_page(item_id)
+    conclude(shapes.fetched(fetched), as_json)
 
 
 def sync(

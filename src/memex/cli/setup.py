@@ -28,8 +28,15 @@ from memex.sources import SOURCES, Switch, source_of
 from memex.vault import Vault
 
 _LINKS = Switch("OMNICONTEXT_FETCH_LINKS", "links", "Fetch the links you copy or share", on=True)
+_VISITS = Switch(
+    "OMNICONTEXT_FETCH_VISITED",
+    "visits",
+    "Also fetch the pages you visit, to search their text (each site gets a second request for the "
+    "address, without cookies; mail, bank, health and account pages are skipped)",
+    on=True,
+)
 _SWITCHES = [*dict.fromkeys(source.switch for source in SOURCES), _LINKS]
-_PARTS = [*(switch.part for switch in _SWITCHES), "extension", "assistants", "service"]
+_PARTS = [*(switch.part for switch in (*_SWITCHES, _VISITS)), "extension", "assistants", "service"]
 Part = StrEnum("Part", _PARTS)  # type: ignore[misc]
 
 _INTRODUCTION = """\
@@ -38,7 +45,7 @@ folder on this machine: {data_dir}
 It leaves out the passwords and keys that it recognises.
 
 What leaves this machine:
-  - When a link that you copy or share is fetched, its site sees the request.
+  - When a link or, if you choose, a visited page is fetched, its site sees the request.
   - What a connected assistant looks up goes to that assistant's provider.
   - Nothing else, unless you turn on remote access or search by meaning.
 """
@@ -111,6 +118,8 @@ def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
         is_on = values[switch.setting] == switch.on
         was_off = plan.old_settings.get(switch.setting) == str(int(not switch.on))
         plan.switches[switch] = wanted(switch.question, switch.part, is_on and not was_off)
+    if plan.switches[_LINKS] and plan.switches[source_of("history").switch]:
+        plan.switches[_VISITS] = wanted(_VISITS.question, _VISITS.part, settings.fetch_visited)
     has_browser = any(profile.browser != "Safari" for profile in detect_profiles())
     if has_browser and plan.switches[source_of("history").switch]:
         question = "Write the browser extension, which remembers the text of pages that you read"

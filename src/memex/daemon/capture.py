@@ -15,7 +15,7 @@ from memex.sources import SOURCES, Source
 from memex.sources.feed import Feed
 from memex.sources.files import watch_folders
 from memex.store import jobs, progress
-from memex.store.jobs import FILE_KINDS, LINK_KINDS, JobKind
+from memex.store.jobs import FETCH_KINDS, FILE_KINDS, JobKind
 from memex.vault import Vault
 
 # Waits are kept this short because they do not count the time that the machine sleeps.
@@ -43,7 +43,7 @@ class Capture:
 
     def start_the_rest(self) -> None:
         supervisor = self._supervisor
-        for name, kinds in (("Reading files", FILE_KINDS), ("Reading links", LINK_KINDS)):
+        for name, kinds in (("Reading files", FILE_KINDS), ("Reading links", FETCH_KINDS)):
             supervisor.start(name, partial(self._work, name, kinds, supervisor.alarm()))
         supervisor.start("Requested syncs", partial(self._answer_requests, supervisor.alarm()))
         for source in SOURCES:

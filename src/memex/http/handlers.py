@@ -13,6 +13,9 @@ from memex.model import Json
 from memex.vault import shapes
 from memex.vault import status as vault_status
 
+# Some clients, and tunnels, give up on a call soon after.
+_READ_SECONDS = 40
+
 
 def search(call: Call, **arguments: Any) -> Json:
     return shapes.search(call.vault.search(**arguments), call.vault.assets)
@@ -63,6 +66,10 @@ def ingest(call: Call, name: str | None, title: str | None) -> Json:
     if share.unread:
         reply["message"] += f" These fields were left out: {', '.join(share.unread)}."
     return reply
+
+
+def read_page(call: Call, item_id: str) -> Json:
+    return shapes.fetched(call.vault.read_page(item_id, seconds=_READ_SECONDS))
 
 
 def health(call: Call) -> Json:

@@ -113,6 +113,7 @@ SCHEMAS = {
         id=_TEXT,
         saves=_said(_list(_SAVE), "Each result, if the request held several things."),
     ),
+    "Fetched": _object(_OK | {"id": _TEXT, "message": _TEXT}),
     "Removal": _object(
         _OK | {"deleted": _COUNT, "trimmed": _COUNT, "erased": _FLAG, "message": _TEXT}
     ),

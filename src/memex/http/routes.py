@@ -114,6 +114,16 @@ ROUTES = (
         max_bytes=shares.max_bytes,
     ),
     Route(
+        "POST",
+        "/read",
+        handlers.read_page,
+        "readPage",
+        "Fetch the text of a visited or imported page now; ok: false if it was not read",
+        "Fetched",
+        (takes.ID,),
+        scope="write",
+    ),
+    Route(
         "GET",
         "/health",
         handlers.health,

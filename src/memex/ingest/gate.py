@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memex import presence
 from memex.errors import HoldsSecrets
+from memex.ingest import visit_jobs
 from memex.ingest.forms import identify
 from memex.ingest.group_commit import GroupCommit
 from memex.ingest.intake import Cleared, Intake
@@ -126,12 +127,27 @@ class Gate:
             intake = Intake(tx, self.database.digest, self.settings, arrival, restore=restore)
             outcomes = [intake.take(c) if isinstance(c, Cleared) else c for c in checked]
             meta.count(tx.sql, _tally(offers, checked, outcomes, arrival))
+            visits = (
+                self._queue_visits(tx, offers, outcomes) if arrival is Arrival.SYNCED else False
+            )
             if also:
                 also(tx)
-        if any(outcome.queued for outcome in outcomes):
+        if visits or any(outcome.queued for outcome in outcomes):
             presence.wake_daemon(self.settings.data_dir)
         _log(offers, outcomes, arrival)
         return outcomes
+
+    def _queue_visits(
+        self, tx: Write, offers: Sequence[Offer], outcomes: Sequence[Outcome]
+    ) -> bool:
+        if not (self.settings.fetch_visited and self.settings.fetch_links):
+            return False
+        keys = [
+            outcome.key
+            for offer, outcome in zip(offers, outcomes, strict=True)
+            if offer.record.type == "history" and outcome.verdict in ("added", "updated", "seen")
+        ]
+        return visit_jobs.queue_new(tx.sql, self.settings, keys)
 
     def find(self, offer: Offer) -> int | None:
         """The key of the item that saving this would merge into."""
@@ -176,6 +192,11 @@ class Gate:
                     record.status, record.reason = "partial", reason
             else:
                 record.status, job = "pending", "link"
+        elif record.form == "page" and scrubber.url_had_secret and not record.has_text:
+            if "REDACTED" not in (
+                record.url or ""
+            ):  # The secret went with a part that is not kept.
+                record.status, record.reason = "partial", visit_jobs.HOLDS_A_SECRET
         elif record.status == "pending" and not job:
             record.status, record.reason = "partial", "it had not been read when it was exported"
         return Cleared(record, offer, job, given_id, scrubber.kinds)
@@ -184,7 +205,7 @@ class Gate:
         from memex.privacy.links import acts_when_opened  # Loads secret rules.
 
         if had_secret or acts_when_opened(link.url or ""):
-            return "not fetched: the link holds a secret, or acts when it is opened"
+            return visit_jobs.HOLDS_A_SECRET
         if arrival is Arrival.IMPORTED:
             return "not fetched: an import fetches nothing"
         if not self.settings.fetch_links:

@@ -3,22 +3,26 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from memex import clock
 from memex.desktop import folders
 from memex.desktop.processes import Interrupted
 from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
+from memex.filters import site_of
+from memex.ingest import visit_jobs
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.file_offers import is_nameless
+from memex.ingest.forms import TEXT_FIRST_SEEN_AT, TEXT_SEEN_AT, is_improvement
 from memex.ingest.gate import Gate
 from memex.ingest.worker import Task, Worker
 from memex.model import Extracted, Item
 from memex.store import controls, items, jobs, meta
-from memex.store.jobs import FRESH, Job, JobKind
+from memex.store.jobs import FETCH_KINDS, FRESH, Job, JobKind
 from memex.text.display import storable
 from memex.text.paths import path_from, path_text
 
@@ -31,14 +35,28 @@ TIME_LIMITS: dict[JobKind, int] = {
     "upload": _FILE_SECONDS,
     "pictures": _FILE_SECONDS,
     "link": 300,
+    "visit": 300,
     "scans": 1800,
 }
 # The waits grow from 15 seconds to 6 hours, so a link outlasts about a week offline.
 MAX_ATTEMPTS = 36
+# About an hour. Nobody asked for that page, and `memex read` can catch up.
+_MAX_VISIT_ATTEMPTS = 9
 # How long a lesser job may go on once a fresh one is waiting.
 _GRACE_SECONDS = 0.7
 
 _ours: set[str] = set()
+
+
+class Reading(NamedTuple):
+    """How a job ended. "kept" is a reading that was no better than the item's text."""
+
+    code: Literal["read", "kept", "unreadable", "later", "refused", "interrupted", "superseded"]
+    # With "read", why only a part was.
+    reason: str | None = None
+
+
+_SUPERSEDED = Reading("superseded", "it was forgotten, or asked for again, meanwhile")
 
 
 def _is_held(job: Job) -> bool:
@@ -82,14 +100,32 @@ def _with_text(item: Item, read: Extracted) -> Item:
     )
 
 
+def _with_fetched_text(visit: Item, read: Extracted) -> Item:
+    """The text goes with the page's newest visit. Its title stays the browser's."""
+    page = _with_text(visit, read)
+    page.metadata.pop(TEXT_FIRST_SEEN_AT, None)
+    page.metadata[TEXT_SEEN_AT] = visit.seen[0].at
+    return replace(page, title=visit.title or page.title)
+
+
 class Runner:
     """One lane of work with a worker of its own. Any number of processes may run lanes."""
 
     def __init__(self, gate: Gate, kinds: Sequence[JobKind]) -> None:
         self._gate = gate
         self._database = gate.database
-        self.kinds = [kind for kind in kinds if kind != "link" or gate.settings.fetch_links]
+        links = gate.settings.fetch_links
+        is_on = {"link": links, "visit": links and gate.settings.fetch_visited}
+        self.kinds = [kind for kind in kinds if is_on.get(kind, True)]
         self.worker = Worker()
+
+    @contextmanager
+    def _claim(self) -> Iterator[str]:
+        _ours.add(claim := f"{os.getpid()}:{clock.now()}:{id(self)}")
+        try:
+            yield claim
+        finally:
+            _ours.discard(claim)
 
     def run_one(
         self, keys: Sequence[int] | None = None, stopping: Callable[[], bool] = lambda: False
@@ -99,18 +135,46 @@ class Runner:
             free = [job for job in jobs.due(sql, self.kinds, keys) if not _is_held(job)]
         if not free:
             return False
-        claim = f"{os.getpid()}:{clock.now()}:{id(self)}"
-        _ours.add(claim)
-        try:
+        with self._claim() as claim:
             with self._database.write() as tx:
                 taken = jobs.assign(tx.sql, free[0], claim)
                 item = items.load(tx.sql, free[0].item)
             if taken and item:
                 job = free[0]._replace(runner=claim)
-                self._run(job, item, stopping if keys else self._yielding(job, stopping))
-        finally:
-            _ours.discard(claim)
+                run = self._run_visit if job.kind == "visit" else self._run
+                run(job, item, stopping if keys else self._yielding(job, stopping))
         return True
+
+    def read_page(self, key: int, stopping: Callable[[], bool] = lambda: False) -> Reading:
+        """Fetch this page now, because the user asked. A visited one gets this one attempt."""
+        with self._claim() as claim:
+            with self._database.write() as tx:
+                if (page := items.load(tx.sql, key)) is None:
+                    return _SUPERSEDED
+                if rule := excluding_rule(page, controls.rules(tx.sql)):
+                    return Reading("refused", f"its {rule.kind} is excluded (`memex exclude`)")
+                jobs.queue(tx.sql, key, "visit" if page.type == "history" else "link", FRESH)
+                jobs.assign(tx.sql, job := jobs.of_item(tx.sql, key), claim)
+            try:
+                return self._run(job._replace(runner=claim), page, stopping)
+            finally:
+                with self._database.write() as tx:
+                    if job.kind == "visit" and jobs.is_current(tx.sql, job):
+                        items.end_job(tx, key)
+
+    def _run_visit(self, job: Job, page: Item, interrupt: Callable[[], bool]) -> Reading:
+        """Nobody asked for this one, so it is checked again, and its host gets a rest."""
+        with self._database.write() as tx:
+            if not jobs.is_current(tx.sql, job):
+                return _SUPERSEDED
+            if why := visit_jobs.why_skipped(tx.sql, self._gate.settings, page):
+                items.end_job(tx, page.key)
+                return Reading("refused", why)
+        reading = self._run(job, page, interrupt)
+        rest = clock.MINUTE if reading.code == "later" else visit_jobs.REST
+        with self._database.write() as tx:
+            jobs.rest_host(tx.sql, site_of(page.url), clock.now() + rest)
+        return reading
 
     def _yielding(self, job: Job, stopping: Callable[[], bool]) -> Callable[[], bool]:
         """A backlog job, or a long reading of scans, gives way to what the user has just saved."""
@@ -143,49 +207,55 @@ class Runner:
     def _task(self, job: Job, item: Item) -> Task:
         patterns = None if item.forced else self._gate.patterns()
         task = Task(job.kind, TIME_LIMITS[job.kind], patterns=patterns)
-        if job.kind == "link":
+        if job.kind in FETCH_KINDS:
             with self._database.read() as sql:
                 if excluding_rule(item, controls.rules(sql)):
                     raise Unreadable("not fetched: it has been excluded since it was saved")
             allowed = self._gate.settings.fetch_allow_hosts
-            return task._replace(url=item.url or "", allow_hosts=allowed)
+            return task._replace(kind="link", url=item.url or "", allow_hosts=allowed)
         paths = (*self._database.assets.read_spooled(item.key),) or (self._locate(item),)
         name = item.metadata.get("fileName") or item.title
         return task._replace(paths=paths, name=None if job.kind == "pictures" else name)
 
-    def _run(self, job: Job, item: Item, interrupt: Callable[[], bool]) -> None:
+    def _run(self, job: Job, item: Item, interrupt: Callable[[], bool]) -> Reading:
         try:
             task = self._task(job, item)
             results = self.worker.run(task, interrupt)
         except Interrupted:
             with self._database.write() as tx:
                 jobs.assign(tx.sql, job, None)
+            return Reading("interrupted")
         except (Unreadable, TryLater, HoldsSecrets) as error:
-            self._fail(job, error)
-        else:
-            self._succeed(job, task, results)
+            return self._fail(job, error)
+        if job.kind == "visit" and not results[0].text.strip():
+            return self._fail(job, Unreadable("it has no text"))
+        return self._succeed(job, task, results)
 
-    def _succeed(self, job: Job, task: Task, results: list[Extracted]) -> None:
+    def _succeed(self, job: Job, task: Task, results: list[Extracted]) -> Reading:
         read = results[0]
         while True:
             with self._database.read() as sql:
-                before = items.load(sql, job.item, seen=0)
+                before = items.load(sql, job.item, seen=1)
             if before is None:
-                return
+                return _SUPERSEDED
             keeps_text = job.kind == "pictures" or (
-                job.kind == "link" and read.status == "partial" and before.status == "ready"
+                job.kind in FETCH_KINDS
+                and before.has_text
+                and not is_improvement(before, read.text, read.status)
             )
-            item = replace(before) if keeps_text else _with_text(before, read)
+            is_visit = (before.type, before.form) == ("history", "page")
+            with_text = _with_fetched_text if is_visit else _with_text
+            item = replace(before) if keeps_text else with_text(before, read)
             kinds = self._gate.scrub(item)
             with self._database.write() as tx:
                 # A late result must not revive what was forgotten, or undo what changed meanwhile.
                 if not jobs.is_current(tx.sql, job):
-                    return
+                    return _SUPERSEDED
                 if task.patterns not in (None, controls.patterns(tx.sql)):
                     # Its pictures were painted without the newest pattern, so it is read again.
                     jobs.assign(tx.sql, job, None)
-                    return
-                if items.load(tx.sql, job.item, seen=0) != before:
+                    return Reading("later", "a secret pattern was added meanwhile")
+                if items.load(tx.sql, job.item, seen=1) != before:
                     continue
                 self._gate.rewrite(tx, item, kinds)
                 if not keeps_text or job.kind == "pictures":
@@ -195,27 +265,37 @@ class Runner:
                 else:
                     items.end_job(tx, item.key)
             log.info("%s: read #%d (%s)", item.type, item.key, item.status)
-            return
+            if keeps_text and before.content != read.text:
+                return Reading("kept", "what came is less than the text that it has")
+            return (
+                Reading("read", item.reason)
+                if item.has_text
+                else Reading("unreadable", "it has no text")
+            )
 
-    def _fail(self, job: Job, error: MemexError) -> None:
-        retry = isinstance(error, TryLater) and job.attempts + 1 < MAX_ATTEMPTS
+    def _fail(self, job: Job, error: MemexError) -> Reading:
+        most = _MAX_VISIT_ATTEMPTS if job.kind == "visit" else MAX_ATTEMPTS
+        retry = isinstance(error, TryLater) and job.attempts + 1 < most
         reason = self._gate.secrets().redact(storable(str(error)))
+        reading = Reading("later" if isinstance(error, TryLater) else "unreadable", reason)
         with self._database.write() as tx:
             item = items.load(tx.sql, job.item)
             if item is None or not jobs.is_current(tx.sql, job):
-                return
-            if isinstance(error, HoldsSecrets) and job.kind != "link":
+                return _SUPERSEDED
+            if isinstance(error, HoldsSecrets) and job.kind not in FETCH_KINDS:
                 items.delete(tx, [item.key])
                 meta.count(tx.sql, {f"{item.type}.skipped.secret: {reason}": 1})
                 log.info("%s: secret %s", item.type, reason)
-                return
+                return reading
             if retry:
                 wait = min(15 * clock.SECOND * 2**job.attempts, 6 * clock.HOUR)
                 jobs.postpone(tx.sql, job, clock.now() + wait)
             else:
                 items.end_job(tx, item.key)
-            if job.kind == "pictures" or (job.kind == "link" and item.has_text):
-                return  # The text that it has is good, and stays.
+            if job.kind == "pictures" or (job.kind in FETCH_KINDS and item.has_text):
+                return reading  # The text that it has is good, and stays.
+            if job.kind == "visit" and reading.code == "later":
+                return reading  # A visit is whole without its text, so it is never `pending`.
             item.status = "pending" if retry else "partial" if job.kind == "scans" else "failed"
             item.reason = reason
             if item.status == "failed" and job.kind == "file" and item.content:
@@ -227,3 +307,4 @@ class Runner:
             else:
                 items.update_state(tx, item)
         log.info("%s: could not read #%d (%s)", item.type, item.key, item.status)
+        return reading

@@ -73,7 +73,6 @@ class Research:
         long one."""
         with self._tools.vault(call, "fetch") as vault:
             item = vault.get(id, length=_TEXT_CHARS)
-            can_fetch = vault.settings.fetch_links
         metadata = {
             "type": kind_of(item),
             "createdAt": clock.to_iso(item.created_at),
@@ -81,7 +80,7 @@ class Research:
             "notice": _NOTICE,
         }
         if not item.has_text:
-            metadata |= {"hasText": "false", "noText": replies.no_text(item, can_fetch)}
+            metadata |= {"hasText": "false", "noText": replies.no_text(item, self._tools.can_fetch)}
         if item.reason:
             metadata["reason"] = one_line(item.reason, 200)
         if (end := len(item.content)) < item.length:

@@ -81,6 +81,9 @@ _SYNCS = ToolAnnotations(
 )
 # Saving a link fetches it.
 _SAVES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
+_FETCHES = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=True
+)
 _DELETES = ToolAnnotations(
     read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False
 )
@@ -96,6 +99,7 @@ class Tools:
     def __init__(self, vault: Vault, grant_of: Callable[[Call], Grant]) -> None:
         self._vault = vault
         self._grant_of = grant_of
+        self.can_fetch = vault.settings.fetch_links
 
     def _current(self) -> Vault:
         return self._vault
@@ -156,13 +160,12 @@ class Tools:
     ) -> list[TextContent | ImageContent]:
         """Read one item: its text, in parts if it is long, and its image if it has one."""
         with self.vault(call, "get_asset_by_id") as vault:
-            can_fetch = vault.settings.fetch_links
             if query:
                 item, passages = vault.find_in(id, query)
-                text = replies.parts(item, passages, can_fetch=can_fetch)
+                text = replies.parts(item, passages, can_fetch=self.can_fetch)
             else:
                 item = vault.get(id, offset=offset, length=replies.PAGE_CHARS)
-                text = replies.page(item, offset, can_fetch=can_fetch)
+                text = replies.page(item, offset, can_fetch=self.can_fetch)
             content: list[TextContent | ImageContent] = [TextContent(text=text)]
             if item.pictures and not offset:
                 try:
@@ -206,6 +209,17 @@ class Tools:
         if not saved.ok:
             raise ToolError(saved.message)
         return f"{saved.message} [ID: {saved.id}]"
+
+    def read_page(self, call: Call, id: Id) -> str:
+        """Fetch a visited or imported page that has only a title, and give its text or a video's
+        transcript. The site sees a request without cookies."""
+        with self.vault(call, "read_page") as vault:
+            fetched = vault.read_page(id, seconds=_WAIT_SECONDS)
+            if not fetched.ok:
+                raise ToolError(fetched.message)
+            if "read" not in vault.grant.scopes:
+                return fetched.message
+            return "Read.\n" + replies.page(vault.get(id, length=replies.PAGE_CHARS), 0)
 
     def delete_asset(self, call: Call, id: Id) -> str:
         """Erase one item from the vault for good, when the user asks. Their own files stay."""
@@ -262,6 +276,8 @@ def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
         (tools.sync_notes_now, "Sync notes", _SYNCS),
         (tools.sync_recent_files, "Sync recent files", _SYNCS),
     ]
+    if tools.can_fetch:
+        described.append((tools.read_page, "Fetch a visited page", _FETCHES))
     for tool, title, hints in described:
         description = " ".join((tool.__doc__ or "").split())
         server.add_tool(

@@ -9,9 +9,11 @@ import apsw
 from memex import clock
 from memex.filters import Where
 
-JobKind = Literal["file", "scans", "upload", "pictures", "link"]
+JobKind = Literal["file", "scans", "upload", "pictures", "link", "visit"]
 FILE_KINDS: tuple[JobKind, ...] = ("file", "upload", "pictures", "scans")
 LINK_KINDS: tuple[JobKind, ...] = ("link",)
+# Whatever goes to the network. A "visit" is a page that was only visited.
+FETCH_KINDS: tuple[JobKind, ...] = ("link", "visit")
 BACKLOG, FRESH = 0, 1
 # A job due further off than this was scheduled before the clock was set back.
 _LONGEST_DELAY = 2 * clock.DAY
@@ -32,6 +34,24 @@ def queue(sql: apsw.Connection, key: int, kind: JobKind, priority: int) -> None:
         "INSERT OR REPLACE INTO jobs(item, kind, priority, due) VALUES (?, ?, ?, 0)",
         (key, kind, priority),
     )
+
+
+def queue_visit(sql: apsw.Connection, key: int) -> None:
+    """A job that the page has already keeps its place and its count of attempts."""
+    query = "INSERT OR IGNORE INTO jobs(item, kind, priority, due) VALUES (?, 'visit', ?, 0)"
+    sql.execute(query, (key, BACKLOG))
+
+
+def rest_host(sql: apsw.Connection, host: str | None, until: int) -> None:
+    """No visited page of this host is due before then."""
+    query = """UPDATE jobs SET due = ?1 WHERE kind = 'visit' AND due < ?1
+               AND (SELECT host FROM items WHERE key = item) = ?2"""
+    sql.execute(query, (until, host))
+
+
+def of_item(sql: apsw.Connection, key: int) -> Job:
+    query = "SELECT id, item, kind, priority, attempts, runner FROM jobs WHERE item = ?"
+    return Job._make(sql.execute(query, (key,)).get)
 
 
 def _due(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memex.ingest.offers import STORED, Outcome
 from memex.model import Hit, Item, Timeline, TimeRange
-from memex.text.display import counted
+from memex.text.display import counted, one_line
 
 _BEING_READ = "; its text is still to be read."
 
@@ -34,6 +34,30 @@ class TimelineResult:
     timeline: Timeline
     range: TimeRange
     gaps: list[str]
+
+
+@dataclass
+class Fetched:
+    """What came of reading a page on request. Only the code "read" means that it was."""
+
+    id: str
+    code: str
+    # A site can have worded it.
+    reason: str | None
+    had_text: bool
+
+    @property
+    def ok(self) -> bool:
+        return self.code == "read"
+
+    @property
+    def message(self) -> str:
+        reason = one_line(self.reason or "", 300).removesuffix(".")
+        if self.ok:
+            return f"Read, but not all of it: {reason}." if reason else "Read."
+        again = " Try again later." if self.code == "later" else ""
+        stays = self.had_text and self.code != "superseded"
+        return f"Not read: {reason}.{' Its earlier text stays.' * stays}{again}"
 
 
 class _Answer(NamedTuple):

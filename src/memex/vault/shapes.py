@@ -10,7 +10,7 @@ from memex.ingest.sync.report import Report
 from memex.model import Hit, Item, Json, Passage, Sighting, TimeRange
 from memex.store.assets import Assets
 from memex.store.progress import STATES
-from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
+from memex.vault.results import Fetched, Listing, Saved, SearchResult, TimelineResult
 
 ITEM_SCHEMA, SIGHTING_SCHEMA = schema_of(ITEM), schema_of(SIGHTING)
 STATE_SCHEMA = {"type": "string", "enum": list(STATES)}
@@ -137,6 +137,10 @@ def saved_together(saves: list[Saved]) -> Json:
         "message": " ".join([summary, *dict.fromkeys(refusals)]),
         "saves": list(map(saved, saves)),
     }
+
+
+def fetched(result: Fetched) -> Json:
+    return {"ok": result.ok, "id": result.id, "message": result.message}
 
 
 def removal(result: Removal) -> Json:

@@ -49,7 +49,7 @@ from memex.vault.grants import OWNER, Grant
 from memex.vault.lookup import Lookup
 from memex.vault.owner import Owner
 from memex.vault.pages import Pages
-from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
+from memex.vault.results import Fetched, Listing, Saved, SearchResult, TimelineResult
 
 MAX_LIMIT = 100
 MAX_SEARCH_OFFSET = 5000
@@ -413,6 +413,17 @@ class Vault:
         syncing.read_now(self.gate, [key], unwatched, deadline, FILE_KINDS + LINK_KINDS)
         with self.database.read() as sql:
             return saved.after_reading(items.load(sql, key, chars=0, seen=0))
+
+    def read_page(self, item_id: str, *, seconds: float = math.inf) -> Fetched:
+        """Fetch a visited or imported page now, without cookies."""
+        from memex.vault import fetching
+
+        self.grant.require("write")
+        with self.database.read() as sql:
+            page = self._load(sql, item_id, 0)
+        self._note("read", [page.key])
+        had_text = page.has_text and "read" in self.grant.scopes
+        return Fetched(page.id, *fetching.read_one(self.gate, page, seconds), had_text)
 
     def forget(self, item_ids: Sequence[str]) -> Removal:
         """Erase these items. If one id is unknown, none is erased."""
