@@ -4,6 +4,7 @@ from statistics import mean
 
 import pytest
 
+from bench.articles import share_kept
 from memex.extract.article import parse_html, read_html, visible_text
 from tests.links.pages import STORY, furnished, page
 from tests.support import needs
@@ -76,19 +77,6 @@ def test_the_right_charset_whatever_is_declared(text, actual, header, meta):
 )
 def test_odd_input(data, text):
     assert read_html(data).text.replace(" ", "") == text.replace(" ", "")
-
-
-def phrases(text):
-    """Runs of 8 words, or of 14 characters in Chinese and Japanese, within each line."""
-    for line in text.splitlines():
-        unspaced = len(re.findall("[\u3040-\u9fff]", line)) > len(line) / 3
-        units, size, gap = (" ".join(line.split()), 14, "") if unspaced else (line.split(), 8, " ")
-        yield from (gap.join(units[i : i + size]) for i in range(0, len(units) - size + 1, size))
-
-
-def share_kept(text, within):
-    flat = " ".join(within.split())
-    return mean(phrase in flat for phrase in phrases(text))
 
 
 def test_public_pages():

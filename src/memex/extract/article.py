@@ -7,6 +7,7 @@ from copy import deepcopy
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
+from memex.extract import discussion
 from memex.extract.source import Source
 from memex.model import Extracted
 from memex.text.decoding import decode_text
@@ -19,6 +20,8 @@ with warnings.catch_warnings():
 
 _MIN_ARTICLE_CHARS = 250
 _MAX_NOTICE_CHARS = 500
+# What opens with more than this is an article with comments, unless it says that it is a thread.
+_MAX_OPENING_CHARS = 2000
 # lxml reads these, also as character references, but refuses to edit text that holds one.
 _CONTROL_CHARACTERS = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?"
@@ -71,7 +74,7 @@ def read_page(page: HtmlElement, url: str | None = None) -> Extracted:
     site = _meta(page, "og:site_name") or host_of(url or "").removeprefix("www.")
     metadata = {"author": about.author, "site": site}
     return Extracted(
-        _text(page),
+        _with_replies(_text(page), page, url),
         "article",
         title=_title(page, site) or about.title,
         summary=_meta(page, "og:description") or _meta(page, "description") or about.description,
@@ -113,6 +116,26 @@ def _text(page: HtmlElement) -> str:
             landmark.drop_tree()
     main = bare.xpath("//main | //*[@role='main']") or bare.xpath("//article") or [bare]
     return "\n".join(filter(None, map(visible_text, main))) or visible_text(page)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text)
+
+
+def _with_replies(text: str, page: HtmlElement, url: str | None) -> str:
+    """For a discussion, what the text has besides the posts, and then every post."""
+    posts = list(filter(None, map(visible_text, discussion.posts_in(page))))
+    if not posts:
+        return text
+    had = _letters(text)
+    if all(_letters(post) in had for post in posts):
+        return text
+    posted = _letters("".join(posts))
+    opening = [line for line in text.split("\n") if _letters(line) not in posted]
+    is_short = max(sum(map(len, opening)), len(posts[0])) <= _MAX_OPENING_CHARS
+    if is_short or discussion.says_it_is_a_thread(page, url):
+        return "\n".join([*opening, *posts])
+    return text
 
 
 def _has_furniture(page: HtmlElement) -> bool:

@@ -51,12 +51,13 @@ _CHALLENGE = _Wall(
     r"|are you (?:a )?(?:robot|human)|(?:security|robot|bot|browser) check(?:point)?|ddos-guard"
     r"|(?:human|bot|security) verification|verification required|client challenge|un momento"
     r"|pardon our interruption|making sure you.re not a bot|access to this page has been denied"
-    r"|un instant|nur einen moment|вы не робот|安全验证",
+    r"|um momento|un attimo|un instant|nur einen moment|вы не робот|安全验证",
     words=r"(?:verify|verifying|confirm|prove|sure|know) (?:that )?you(?: a|.)re (?:a |not a )?"
     r"(?:human|(?:ro)?bot)|checking (?:your browser|if the site connection)|unusual traffic from"
     r"|(?:complete|solve) the (?:captcha|security check)|security of your connection"
     r"|you have been blocked|made us think you were a bot|incapsula incident|ray id:"
-    r"|no eres un robot|que eres (?:un ser )?humano|pas un robot|ein mensch sind|вы не робот",
+    r"|no eres un robot|que eres (?:un ser )?humano|pas un robot|ein mensch sind|вы не робот"
+    r"|você (?:é (?:um )?humano|não é um robô)|(?:di essere|che sei) un essere umano",
     markup=f"//*[{_OUTSIDE_FURNITURE}][not(ancestor::form[.//textarea[not(@hidden)]])]"
     "[re:test(concat(@id, ' ', @class, ' ', @action, ' ', self::iframe/@src),"
     " 'captcha|turnstile|challenge-(form|stage|running|error)|anubis_|_Incapsula_', 'i')]"
