@@ -17,7 +17,7 @@ from memex.vault import Grant, Vault, fetching
 from tests.capture.test_links import ARTICLE
 from tests.support.history import ChromiumHistory
 from tests.support.mcp import over_stdio
-from tests.support.program import wait_for
+from tests.support.needs import eventually
 from tests.support.records import item, put
 from tests.support.vaults import TOKEN, ago, copy, found, traces, visit, with_settings
 from tests.support.webserver import LOOPBACK, Answer, WebServer
@@ -210,7 +210,7 @@ def test_the_daemon_fetches_a_visit_that_it_syncs(memex, vault, serve, tmp_path)
     chrome.close()
     memex.env |= {"OMNICONTEXT_HISTORY_FILES": chrome.path, "OMNICONTEXT_FETCH_VISITED": 1}
     with memex.daemon():
-        wait_for(lambda: found(vault, "colonies"))
+        eventually(lambda: found(vault, "colonies"))
     assert [hit.type for hit in found(vault, "colonies")] == ["history"]
 
 
