@@ -90,6 +90,10 @@ class Record:
     # For a note whose id is its path: what stays the same when it is moved, the surest first.
     # Only their keyed hashes are stored.
     fingerprints: tuple[str, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+    # A text and what it holds, kept by `text.holdings.examine`.
+    examined: tuple[str, frozenset[str]] | None = field(
+        default=None, kw_only=True, compare=False, repr=False
+    )
 
     @property
     def sha256(self) -> str | None:

@@ -68,6 +68,7 @@ def _taking(item: Item, record: Record) -> Item:
         forced=record.forced,
         form=form,
         text_from=text_from,
+        examined=record.examined,
     )
 
 

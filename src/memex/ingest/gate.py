@@ -22,6 +22,7 @@ from memex.settings import Settings
 from memex.store import controls, items, meta, names
 from memex.store.database import Database, Write
 from memex.text.display import storable
+from memex.text.holdings import examine
 from memex.text.shared_links import split_link
 from memex.text.urls import link_subtype
 
@@ -185,6 +186,7 @@ class Gate:
         given_id = record.id
         scrubber = Scrubber(secrets, record)
         scrubber.run()
+        examine(record)
         job = offer.job
         if record.type == "download" and record.form == "page" and not record.has_text:
             if reason := self._why_not_fetch(record, arrival, scrubber.url_had_secret):
@@ -218,6 +220,7 @@ class Gate:
         scrubber = Scrubber(self.secrets(), item)
         scrubber.run()
         item.id = item_id
+        examine(item)
         return scrubber.kinds
 
     def rewrite(self, tx: Write, item: Item, kinds: Sequence[str]) -> None:

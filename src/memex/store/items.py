@@ -13,6 +13,7 @@ from memex.model import Item, Mark, Picture, Record, Sighting, classified
 from memex.store import assets, jobs, names, vectors
 from memex.store.assets import MAX_PICTURES
 from memex.store.database import Write
+from memex.text.holdings import holds_column
 
 _FIELDS = (
     "type, subtype, status, created_at, forced, length, reason, title, summary, url, file_path, "
@@ -41,7 +42,7 @@ def _values(record: Record) -> tuple[Any, ...]:
         _to_json(record.marks) if record.marks else None,
         *classified(record),
         site_of(record.url),
-        None,
+        holds_column(record),
     )
 
 

@@ -9,6 +9,7 @@ from memex.advance import Advance, Progress, _no_progress
 from memex.errors import VaultError
 from memex.filters import site_of
 from memex.model import Record, classified
+from memex.text.holdings import holds_column
 
 # "Memx", in the file's header, so that another program's database is never taken for a vault.
 APPLICATION_ID = 0x4D656D78
@@ -38,20 +39,21 @@ def require_current(sql: apsw.Connection) -> None:
 
 
 def has_unclassified(sql: apsw.Connection) -> bool:
-    return bool(sql.execute("SELECT 1 FROM items WHERE form IS NULL LIMIT 1").get)
+    return bool(sql.execute("SELECT 1 FROM items WHERE holds IS NULL LIMIT 1").get)
 
 
 def classify(sql: apsw.Connection, advance: Advance) -> None:
-    query = """SELECT key, type, title, url, file_path, metadata,
+    query = """SELECT key, type, title, url, file_path, metadata, form, text_from,
                    (SELECT substr(content, 1, 100000) FROM texts WHERE item = key)
-               FROM items WHERE form IS NULL LIMIT 1000"""
+               FROM items WHERE holds IS NULL LIMIT 1000"""
     while rows := list(sql.execute(query)):
-        for key, item_type, title, url, path, metadata, text in rows:
+        for key, item_type, title, url, path, metadata, form, text_from, text in rows:
             record = Record(item_type, text or "", [], title=title, url=url, file_path=path)
             record.metadata = json.loads(metadata or "{}")
+            record.form, record.text_from = form, text_from if form else None
             sql.execute(
-                "UPDATE items SET (form, text_from, host) = (?, ?, ?) WHERE key = ?",
-                (*classified(record), site_of(url), key),
+                "UPDATE items SET (form, text_from, host, holds) = (?, ?, ?, ?) WHERE key = ?",
+                (*classified(record), site_of(url), holds_column(record), key),
             )
         advance(len(rows))
 
@@ -63,7 +65,7 @@ def migrate(sql: apsw.Connection, progress: Progress = _no_progress) -> None:
             sql.execute(script.read_text(encoding="utf-8")).fetchall()
     except apsw.SQLError as error:
         raise VaultError(f"The vault was not upgraded, and is as it was: {error}.") from error
-    if count := sql.execute("SELECT count(*) FROM items WHERE form IS NULL").get:
+    if count := sql.execute("SELECT count(*) FROM items WHERE holds IS NULL").get:
         with progress("Upgrading the vault", count) as advance:
             classify(sql, advance)
     sql.execute(f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={len(MIGRATIONS)}")

@@ -12,7 +12,7 @@ from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.sync.report import ASK_THE_OWNER, NAMES
 from memex.model import TYPES, Json, TimeRange
-from memex.store import controls, deliveries, index, jobs, listing, meta, progress
+from memex.store import controls, deliveries, index, jobs, listing, meta, migrations, progress
 from memex.store.migrations import MIGRATIONS
 from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
@@ -96,6 +96,8 @@ def _gaps(
         found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
     if whole and index.is_behind(sql):
         found.append("A long text is still being indexed, so part of it may be missed.")
+    if whole and migrations.has_unclassified(sql):
+        found.append("Filters may miss what an older Memex just saved, until the next command.")
     return found + _chores(sql, gate)
 
 

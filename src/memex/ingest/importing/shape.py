@@ -29,6 +29,7 @@ from memex.model import (
     Via,
 )
 from memex.store.assets import MAX_PICTURES
+from memex.text.holdings import HOLDINGS
 from memex.text.times import parse_instant
 
 MAX_ID_CHARS = 500
@@ -174,6 +175,11 @@ COUNT = Kind({"type": "integer", "minimum": 0})
 INSTANT = Kind({"type": "string", "format": "date-time"}, _instant, clock.to_iso)
 FLAG = Kind({"type": "boolean"}, lambda name, value: value is True, lambda value: value or None)
 
+# Worked out by the vault too.
+_HOLDINGS = Kind(
+    {"type": "array", "items": {"type": "string", "enum": list(HOLDINGS)}},
+    write=lambda holds: sorted(holds) or None,
+)
 _TIME = Kind({"type": "integer"}, _milliseconds)
 
 SIGHTING = (
@@ -228,6 +234,7 @@ ITEM = (
     Field("reason", "reason", TEXT, description="Why it is partial or failed."),
     Field("seen", "seen", _SIGHTINGS, always=True, description="When and how the user met it."),
     Field("timesSeen", "times_seen", COUNT, always=True),
+    Field("has", "holds", _HOLDINGS, description="What a short text is or holds."),
     Field("forced", "forced", FLAG, description="The user saved it past the secret filter."),
 )
 

@@ -1,14 +1,13 @@
 -- Keyed hashes of refresh tokens that were spent a moment ago, and are still answered.
 CREATE TABLE oauth_spent(ticket BLOB PRIMARY KEY, expires_at INTEGER NOT NULL);
 
--- What an item is. `migrations.classify` fills these in for every row whose form is NULL.
+-- What an item is. `migrations.classify` fills these in for every row whose `holds` is NULL.
 ALTER TABLE items ADD form TEXT;
 ALTER TABLE items ADD text_from TEXT;
 ALTER TABLE items ADD host TEXT;
-CREATE INDEX items_unclassified ON items(key) WHERE form IS NULL;
 -- What its text holds, such as ' link phone '. NULL until that has been worked out.
 ALTER TABLE items ADD holds TEXT;
-CREATE INDEX items_unexamined ON items(key) WHERE holds IS NULL;
+CREATE INDEX items_unclassified ON items(key) WHERE holds IS NULL;
 
 -- Release 0.1 checks the format only when it opens the vault, so one that is still open goes on
 -- writing. It never raises `revision`, which tells its updates from ours.
