@@ -234,3 +234,12 @@ def test_new_items_appear_but_a_hidden_page_asks_for_nothing(page, visit, vault)
     assert page.evaluate("asked") == 0
     page.evaluate(set_hidden, False)
     expect(page.locator(".row")).to_have_count(2)
+
+
+def test_a_page_without_its_text_says_so(visit, vault):
+    url, seen = "https://example.com/herons", [Sighting(clock.now(), "visited")]
+    keep(vault, Record("history", f"Herons\n{url}", seen, "link", "Herons", url=url), note("Egret"))
+    page = visit()
+    expect(page.get_by_text("Title only")).to_have_count(1)
+    page.locator(".opener", has_text="Herons").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Its text was not captured")
