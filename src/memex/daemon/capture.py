@@ -51,6 +51,8 @@ class Capture:
                 self._vault.sources.report_off(source.id)
             elif isinstance(every := source.schedule, int):
                 supervisor.start(f"Syncing {source.id}", partial(self._poll, source, every))
+                if source.watcher:
+                    supervisor.start(f"Watching {source.id}", partial(self._keep_up, source))
         if watched := [source for source in self._on if source.schedule == "watched"]:
             supervisor.start("Watching folders", partial(self._watch, watched))
 
@@ -71,6 +73,14 @@ class Capture:
             while 0 <= (passed := clock.now() - began) < wait:
                 if self._stop.wait(min(_NAP_SECONDS, (wait - passed) / clock.SECOND)):
                     return
+
+    def _keep_up(self, source: Source) -> None:
+        """In a thread of its own, so that a large folder of notes holds up no screenshot."""
+        request, advance = SyncRequest(source.type, asked=False), self._supervisor.advance
+        self._supervisor.set_trouble(f"Watching {source.id}", None)
+        for feed in source.changed_feeds(self._vault.settings, self._stop):
+            if self._vault.sources.sync_feed(source, feed, request, advance).is_vault_failure:
+                return
 
     def _watch(self, watched: Sequence[Source]) -> None:
         sources, advance = self._vault.sources, self._supervisor.advance

@@ -210,6 +210,8 @@ class FilePolicy(TextPolicy):
                 text_from=item.text_from,
             )
             return Merged(_called(edited, item, record), seen, replaced=True, read_again=True)
+        if arrival is Arrival.SYNCED and record.file_path == item.file_path:
+            item = replace(item, url=item.url or record.url)  # A browser may tell it late.
         again = item.status == "failed" or (record.forced and not item.forced)
         if arrival is Arrival.ASKED and "fileName" in record.metadata:
             item = _called(item, item, record)

@@ -30,6 +30,7 @@ _INDEXED = (
     "text_from",
 )
 _MAX_ALIASES = 1000
+_ONE_SITTING = 15 * clock.MINUTE
 
 
 class Cleared(NamedTuple):
@@ -261,6 +262,8 @@ class Intake:
 
         self._note_brought(old, item, record)
         sighted = items.add_sightings(tx, item, merged.seen)
+        if sighted and item.form == "note" and item.file_path and self._arrival is Arrival.SYNCED:
+            self._thin_edits(item)
         changed = _searched_metadata(item) != _searched_metadata(old) or any(
             getattr(item, field) != getattr(old, field) for field in _INDEXED
         )
@@ -278,6 +281,13 @@ class Intake:
         queued = attach and self._attach(item.key, cleared)
         verdict: Verdict = "updated" if changed or queued else "seen" if sighted else "known"
         return Outcome(verdict, item.id, item.key, redacted=len(cleared.kinds), queued=queued)
+
+    def _thin_edits(self, note: Item) -> None:
+        """An editor may save every few seconds. Of such a run, the first and the last are kept."""
+        seen = items.sightings(self._tx.sql, note.key, 3)
+        is_run = len(seen) == 3 and all(sighting.via == "edited" for sighting in seen)
+        if is_run and seen[0].at - seen[2].at < _ONE_SITTING:
+            items.remove_sightings(self._tx, note, [seen[1]])
 
     def _note_brought(self, old: Item, item: Item, record: Record) -> None:
         sql, policy = self._tx.sql, policy_of(item)

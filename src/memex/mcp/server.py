@@ -238,7 +238,7 @@ class Tools:
         return self._sync(call, "sync_browser_history", "history")
 
     def sync_notes_now(self, call: Call) -> str:
-        """Take in new and edited notes now. Otherwise they arrive within half an hour."""
+        """Take in new and edited notes now. Apple Notes otherwise takes up to half an hour."""
         return self._sync(call, "sync_notes_now", "note")
 
     def sync_recent_files(

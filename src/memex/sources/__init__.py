@@ -1,7 +1,9 @@
 """The table of sources. Importing it loads none of them."""
 
+import threading
+from collections.abc import Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from memex.clock import MINUTE, SECOND
 from memex.model import TYPES, ItemType
@@ -41,13 +43,24 @@ class Source(NamedTuple):
     folders_setting: str | None = None
     # Its feeds are called "Browser (profile)", and a profile's name may be a person's.
     has_profiles: bool = False
+    # For a source that is polled but can tell when some feeds change: "module:function", which is
+    # given the settings and an event that stops it, and yields each feed to read at once.
+    watcher: str | None = None
 
     def is_on(self, settings: Settings) -> bool:
         return bool(settings.value_of(self.switch.setting)) == self.switch.on
 
     def feeds(self, settings: Settings, *, asked: bool = False) -> list["Feed"]:
-        module, _, function = self.finder.partition(":")
-        return list(getattr(import_module(module), function)(settings, asked))
+        return list(_load(self.finder)(settings, asked))
+
+    def changed_feeds(self, settings: Settings, stop: threading.Event) -> Iterator["Feed"]:
+        if self.watcher:
+            yield from _load(self.watcher)(settings, stop)
+
+
+def _load(name: str) -> Any:
+    module, _, function = name.partition(":")
+    return getattr(import_module(module), function)
 
 
 SOURCES = [
@@ -95,6 +108,7 @@ SOURCES = [
         if_none="There is no Apple Notes here. For Markdown notes: "
         "`memex config set OMNICONTEXT_NOTES_DIRS FOLDER`.",
         permission="Automation",
+        watcher="memex.sources.notes.find:changed_feeds",
     ),
     Source(
         "history",

@@ -1,11 +1,11 @@
 """A feed is one place that a source reads: a browser's profile, a folder, a database of notes."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from memex.model import Item, Record
+from memex.model import Item, Record, Rule
 
 if TYPE_CHECKING:
     from memex.ingest.gate import Gate
@@ -28,6 +28,8 @@ class Known:
     # The keyed hash of an item's name, and the item that has a name.
     digest: Callable[[str], bytes] = str.encode
     item_named: Callable[[str], Item | None] = lambda name: None
+    # The exclusions. The gate applies them; a feed needs them only for what it looks up itself.
+    rules: Sequence[Rule] = ()
 
 
 @dataclass
@@ -45,6 +47,10 @@ class Changes:
     skipped: int = 0
     left: int = 0
     secrets: list[str] = field(default_factory=list)
+    # The keys of items that have turned out to be excluded.
+    expelled: list[int] = field(default_factory=list)
+    # All the subfolders that are not read, each with its reason. None says nothing about them.
+    left_out: Mapping[str, str] | None = None
 
 
 class Feed:

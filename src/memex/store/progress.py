@@ -8,6 +8,7 @@ import apsw
 
 from memex import clock
 from memex.model import Json
+from memex.store import meta
 
 State = Literal["ok", "failing", "unavailable", "off"]
 # Of several sources, the one whose state comes last here speaks for them all.
@@ -81,8 +82,20 @@ def note_success(sql: apsw.Connection, names: Iterable[str]) -> None:
 
 
 def drop_health(sql: apsw.Connection, names: Iterable[str]) -> None:
-    sql.executemany("DELETE FROM health WHERE name = ?", [(name,) for name in names])
+    for name in names:
+        sql.execute("DELETE FROM health WHERE name = ?", (name,))
+        set_left_out(sql, name, {})
     sql.execute("DELETE FROM feeds WHERE name NOT IN (SELECT name FROM health)")
+
+
+def left_out(sql: apsw.Connection, name: str) -> dict[str, str]:
+    """The subfolders that the feed of this name does not read, each with its reason."""
+    return dict(json.loads(meta.get(sql, f"leftOut:{name}") or "{}"))
+
+
+def set_left_out(sql: apsw.Connection, name: str, reasons: Mapping[str, str]) -> None:
+    if reasons != left_out(sql, name):
+        meta.put(sql, f"leftOut:{name}", json.dumps(reasons))
 
 
 def ask(sql: apsw.Connection, request: Json) -> int:

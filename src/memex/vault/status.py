@@ -18,6 +18,7 @@ from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
 from memex.vault.grants import OWNER, Grant
 from memex.vault.shapes import instant
+from memex.vault.unread import Unread, unread
 
 _MAX_BLANKS_TOLD = _MAX_PUT_OFF_TOLD = 5
 _MAX_PUT_OFF_WEIGHED = 200
@@ -58,18 +59,28 @@ def _health(sql: apsw.Connection, where: Where, *, whole: bool) -> list[Health]:
     ]
 
 
+def _unread(sql: apsw.Connection, gate: Gate, where: Where, *, whole: bool) -> list[Unread]:
+    found = unread(sql, gate, where)
+    if whole:
+        return found
+    plain = {each.type: each.message_for_a_key for each in found}
+    return [Unread(NAMES[kind], kind, told, told) for kind in TYPES if (told := plain.get(kind))]
+
+
 def gaps(sql: apsw.Connection, gate: Gate, where: AnyFilter, grant: Grant = OWNER) -> list[str]:
-    return _gaps(
-        sql,
-        gate,
-        Where.of(where, grant.filter()._replace(span=None)),
-        grant.reach,
-        whole=grant.is_owner,
-    )
+    where, whole = Where.of(where, grant.filter()._replace(span=None)), grant.is_owner
+    behind = _unread(sql, gate, where, whole=whole)
+    return _gaps(sql, gate, where, grant.reach, behind, whole=whole)
 
 
 def _gaps(
-    sql: apsw.Connection, gate: Gate, where: Where, reach: Where, *, whole: bool
+    sql: apsw.Connection,
+    gate: Gate,
+    where: Where,
+    reach: Where,
+    behind: list[Unread],
+    *,
+    whole: bool,
 ) -> list[str]:
     now, known = clock.now(), reach.span or TimeRange()
     found = [
@@ -92,6 +103,7 @@ def _gaps(
         earlier = len(told) - _MAX_BLANKS_TOLD
         told[:earlier] = [f"Capture was paused or interrupted {earlier} more times."]
     found += told
+    found += [f"{each.name}: {each.message}" for each in behind]
     if waiting := _count_missing(sql, where, reach):
         found.append(f"{counted_are(waiting, 'item')} still waiting to be read.")
     if whole and index.is_behind(sql):
@@ -139,18 +151,20 @@ def status(gate: Gate, where: AnyFilter, *, whole: bool) -> Json:
     with database.read() as sql:
         pause = controls.current_pause(sql, clock.now())
         pause = pause and pause.within(where.span or TimeRange())
+        behind = _unread(sql, gate, where, whole=whole)
+        remarks = {each.name: each.message for each in behind}
         sources = [
             {
                 "name": source.name,
                 "type": source.type,
                 "state": source.state,
-                "message": source.message,
+                "message": source.message or remarks.get(source.name),
                 "since": instant(source.since),
                 "lastSuccess": instant(source.last_success),
             }
             for source in _health(sql, where, whole=whole)
         ]
-        missing = _gaps(sql, gate, where, where, whole=whole)
+        missing = _gaps(sql, gate, where, where, behind, whole=whole)
         answer = health() | stats(sql, where) | {"gaps": missing, "sources": sources}
         answer["chores"] = _chores(sql, gate)
         rules, put_off = controls.rules(sql), jobs.put_off(sql, _MAX_PUT_OFF_TOLD)

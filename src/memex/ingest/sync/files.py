@@ -1,18 +1,22 @@
 """A folder of screenshots or downloads as a feed, for watching and catching up alike."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from memex import clock
 from memex.errors import HoldsSecrets, SourceError, SourceUnavailable
 from memex.ingest.file_offers import hash_of, offer_file
 from memex.ingest.identity import file_name, path_name
-from memex.model import Sighting, Via
+from memex.ingest.sync.origins import Origins
+from memex.model import Item, Sighting, Via
 from memex.settings import Settings
 from memex.sources.feed import Changes, Feed, Known
-from memex.sources.files import Folder, FoundFile, Listing, find_folders, scan
+from memex.sources.files import Folder, FoundFile, Listing, find_folders, origin_url, scan
+from memex.sources.files.folders import Kind
 from memex.sources.files.listing import modified_in, size_in
 from memex.store.jobs import BACKLOG
 from memex.text.paths import path_from, path_text
@@ -26,14 +30,22 @@ _PASSED_OVER = "-"
 _SETTLE_SECONDS = 4
 # Reading a file costs in proportion to its size, so it rests that way between two of its edits.
 _REST_PER_MB, _LONGEST_REST = 15 * clock.SECOND, 10 * clock.MINUTE
+# A browser may list a download after the file is there; Chromium takes up to ten seconds.
+# So long is that waited for, looked for in any pass, and still a reason to take the file out again.
+_AWAITED, _LOOKED_FOR, _REVOCABLE = 2 * clock.MINUTE, clock.HOUR, clock.DAY
+_FIRST_WAIT = 2 * clock.SECOND
 
 
 def screenshot_feeds(settings: Settings, asked: bool) -> list[Feed]:
-    return [FolderFeed(folder, asked) for folder in find_folders(settings, "screenshot")]
+    return _feeds(settings, "screenshot", asked)
 
 
 def download_feeds(settings: Settings, asked: bool) -> list[Feed]:
-    return [FolderFeed(folder, asked) for folder in find_folders(settings, "download")]
+    return _feeds(settings, "download", asked)
+
+
+def _feeds(settings: Settings, kind: Kind, asked: bool) -> list[Feed]:
+    return [FolderFeed(folder, asked, settings=settings) for folder in find_folders(settings, kind)]
 
 
 def folder_name(folder: Folder) -> str:
@@ -48,12 +60,16 @@ def _rest_of(file: FoundFile) -> int:
 
 
 class FolderFeed(Feed):
-    def __init__(self, folder: Folder, patient: bool = False) -> None:
+    def __init__(
+        self, folder: Folder, patient: bool = False, *, settings: Settings | None = None
+    ) -> None:
         """With `patient`, someone asked: it waits a little for writers, and lets no file rest."""
         self.folder = folder
         self.name = folder_name(folder)
         self.key = f"files:{folder.kind}:{folder.path}"
         self._patience = _SETTLE_SECONDS if patient else 0
+        self._settings = settings
+        self._is_first_pass = True
 
     def check(self, known: Known) -> None:
         scan(self.folder)
@@ -66,13 +82,41 @@ class FolderFeed(Feed):
         except SourceUnavailable as error:
             # A folder that never existed is no trouble. One that has vanished is.
             raise SourceError(str(error)) if known.has_begun else error from None
-        one = _Pass(self.folder, listing, known, rests=not self._patience)
-        self.due_at = min(one.resting.values(), default=None)
-        return one.run()
+        origins = Origins(self._settings if self.folder.kind == "download" else None, known.rules)
+        one = _Pass(self.folder, listing, known, origins, rests=not self._patience)
+        self.due_at = min([*one.resting.values(), *_awaited(listing, origins)], default=None)
+        since = 0 if self._is_first_pass else clock.now() - _LOOKED_FOR
+        self._is_first_pass = False
+        return chain(
+            [Changes(left_out=self._left_out(listing))], one.add_addresses(since), one.run()
+        )
+
+    def _left_out(self, listing: Listing) -> dict[str, str]:
+        """But for those that are watched in their own right."""
+        if not (listing.left_out and self._settings):
+            return {}
+        watched = {os.path.realpath(f.path) for f in find_folders(self._settings, self.folder.kind)}
+        return {
+            path_text(path): reason
+            for path, reason in listing.left_out.items()
+            if os.path.realpath(path) not in watched
+        }
+
+
+def _awaited(listing: Listing, origins: Origins) -> Iterator[int]:
+    """When to look again for each new file that no browser lists yet. The waits grow."""
+    now = clock.now()
+    for file in listing.files[:_FRESH_FILES]:
+        is_new = 0 <= (age := now - file.arrived_at) < _AWAITED and not origin_url(file.path)
+        if is_new and origins.profiles and not origins.downloads.find(file):
+            yield now + max(_FIRST_WAIT, age // 3)
 
 
 class _Pass:
-    def __init__(self, folder: Folder, listing: Listing, known: Known, *, rests: bool) -> None:
+    def __init__(
+        self, folder: Folder, listing: Listing, known: Known, origins: Origins, *, rests: bool
+    ) -> None:
+        self._origins = origins
         self._kind = folder.kind
         self._known = known
         self._digests = {f: known.digest(path_name(path_text(f.path))) for f in listing.files}
@@ -96,6 +140,28 @@ class _Pass:
                 began = modified_in(version)
                 if began <= now < (end := began + _rest_of(file)):
                     yield file, end
+
+    def _item_at(self, file: FoundFile) -> Item | None:
+        return self._known.item_named(path_name(path_text(file.path)))
+
+    def add_addresses(self, since: int) -> Iterator[Changes]:
+        """Offer again what was taken with no address, and is now in a browser's list."""
+        for file, version in self._versions.items():
+            is_wanted = version == file.stamp and file.arrived_at >= since
+            item = is_wanted and self._origins.downloads.find(file) and self._item_at(file)
+            if not item or item.url:
+                continue
+            try:
+                offer = offer_file(file.path, self._kind, item.seen[0])
+            except (HoldsSecrets, OSError):
+                continue
+            if offer.record.sha256 != item.sha256:  # It has changed since it was listed.
+                continue
+            offer.record.url = self._origins.address(file, offer.record)
+            # Had the address come in time, the file would never have entered.
+            is_fresh = item.times_seen == 1 and item.created_at > clock.now() - _REVOCABLE
+            expelled = [item.key] if is_fresh and self._origins.is_excluded(offer.record) else []
+            yield Changes([offer], expelled=expelled)
 
     def run(self) -> Iterator[Changes]:
         """Take what is new, and `more` of the old files that were passed over; None is all."""
@@ -158,6 +224,10 @@ class _Pass:
                 self._unreadable += not isinstance(error, FileNotFoundError)
                 continue
             else:
+                was_kept_out = bool(self._versions[file]) and not self._item_at(file)
+                offer.record.url = offer.record.url or self._origins.address(
+                    file, offer.record, was_kept_out=was_kept_out
+                )
                 offer.moved = is_moved(self._known, file.path, offer.record.metadata["sha256"])
                 # Renaming what came during a pause does not make it come anew.
                 is_renamed = file.stamp in left_their_place

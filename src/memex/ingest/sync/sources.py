@@ -2,22 +2,23 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import apsw
 
 from memex.advance import Advance
+from memex.filters import in_path
 from memex.ingest.forgetting import bury_ids
 from memex.ingest.gate import Gate
 from memex.ingest.identity import note_name, title_name
 from memex.ingest.offers import Arrival, Offer
 from memex.ingest.sync.report import Report, keep_health_of, last_read, reporting
-from memex.model import Item, ItemType
+from memex.model import Item, ItemType, Rule
 from memex.sources import SOURCES, Source, source_of
 from memex.sources.feed import Changes, Feed, Known
-from memex.store import items, meta, names, progress
+from memex.store import controls, items, meta, names, progress
 from memex.store.database import Database, Write
 from memex.store.progress import Cursor, State
 
@@ -37,7 +38,7 @@ class SyncRequest(NamedTuple):
 
 
 class Sources:
-    """Lets one sync of a source run at a time in this process."""
+    """Lets one sync of a feed run at a time in this process."""
 
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
@@ -68,7 +69,7 @@ class Sources:
         self, source: Source, feed: Feed, request: SyncRequest, advance: Advance
     ) -> Report:
         with (
-            self._locks[source.id],
+            self._locks[feed.key],
             reporting(self.gate.database, feed.name, source.type, source_id=source.id) as report,
         ):
             _catch_up(self.gate, feed, request, report, advance)
@@ -113,6 +114,7 @@ def _catch_up(
         if stamp and stamp == cursor.stamp and not restore:
             return
         versions, earlier = progress.versions(sql, key), last_read(feed, progress.health(sql))
+        rules = controls.rules(sql)
     if earlier and earlier.name != feed.name:  # That row is about to be dropped.
         with database.write() as tx:
             progress.set_health(tx.sql, earlier._replace(name=feed.name), source=report.source_id)
@@ -126,10 +128,13 @@ def _catch_up(
         restore=restore,
         digest=database.digest,
         item_named=partial(item_named, database),
+        rules=rules,
     )
     counted: set[int] = set()
     for changes in feed.read(known):
         position = changes.position or position
+        if changes.left_out is not None:
+            _note_left_out(gate, feed, changes.left_out, rules)
         _commit(gate, key, changes, restore, report, counted)
         report.skipped += changes.skipped + len(changes.secrets)
         report.left += changes.left
@@ -139,6 +144,22 @@ def _catch_up(
             progress.set_cursor(tx.sql, key, Cursor(stamp, position))
 
 
+def _note_left_out(
+    gate: Gate, feed: Feed, left_out: Mapping[str, str], rules: Sequence[Rule]
+) -> None:
+    excluded = [rule.value for rule in rules if rule.kind == "path"]
+    told = {
+        gate.secrets().redact(path): reason
+        for path, reason in sorted(left_out.items())
+        if not any(in_path(path, each) for each in excluded)
+    }
+    with gate.database.read() as sql:
+        if told == progress.left_out(sql, feed.name):
+            return
+    with gate.database.write() as tx:
+        progress.set_left_out(tx.sql, feed.name, told)
+
+
 def _commit(
     gate: Gate, key: bytes, changes: Changes, restore: bool, report: Report, counted: set[int]
 ) -> None:
@@ -146,6 +167,8 @@ def _commit(
 
     def also(tx: Write) -> None:
         removed[:] = (_withdraw(tx, gate.database, *note) for note in changes.withdrawn.items())
+        if changes.expelled:
+            items.delete(tx, changes.expelled)
         names.drop(tx.sql, changes.gone)
         progress.drop_versions(tx.sql, key, changes.gone)
         progress.set_versions(tx.sql, key, changes.versions)
@@ -153,14 +176,14 @@ def _commit(
             progress.set_cursor(tx.sql, key, Cursor(None, changes.position))
         meta.count(tx.sql, Counter(f"{report.type}.skipped.secret: {k}" for k in changes.secrets))
 
-    if changes == Changes(left=changes.left):  # Nothing to write.
+    if changes == Changes(left=changes.left, left_out=changes.left_out):  # Nothing to write.
         return
     offers = [each if isinstance(each, Offer) else Offer(each) for each in changes.records]
     outcomes = gate.admit(offers, Arrival.SYNCED, restore=restore, also=also)
     # An item counts once, however many batches touch it.
     report.count(each for each in outcomes if each.queued or each.key not in counted)
     counted.update(each.key for each in outcomes if each.verdict in ("added", "updated", "seen"))
-    report.removed += sum(removed)
+    report.removed += sum(removed) + len(changes.expelled)
 
 
 def item_named(database: Database, name: str) -> Item | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -63,10 +64,13 @@ _MAX_ZONE_BYTES = 16 * 1024
 
 def origin_url(path: Path) -> str | None:
     """The web address that the browser noted on the file, else the page that linked to it."""
-    for noted in where_from(path) or _zone_addresses(path):
-        if address := _WEB_ADDRESS.fullmatch(noted.removeprefix("blob:").strip("\0 \n")):
-            return address[0]
-    return None
+    return next(iter(web_addresses(where_from(path) or _zone_addresses(path))), None)
+
+
+def web_addresses(noted: Iterable[str]) -> list[str]:
+    """Of what a browser noted. A file that a page made by itself has that page's site."""
+    bare = (each.removeprefix("blob:").strip("\0 \n") for each in noted)
+    return list(filter(_WEB_ADDRESS.fullmatch, bare))
 
 
 def _zone_addresses(path: Path) -> list[str]:

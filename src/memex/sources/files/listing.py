@@ -5,7 +5,7 @@ import stat
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +48,8 @@ class Listing:
     # Some file is still changing, and will be in a later listing.
     unsettled: bool
     skipped: Counter[str]
+    # The subfolders that a user would expect to be read and are not, each with its reason.
+    left_out: dict[str, str] = field(default_factory=dict, kw_only=True)
 
 
 class _Entry(NamedTuple):
@@ -66,7 +68,7 @@ def scan(folder: Folder) -> Listing:
     ready = sorted(survey.ready, key=lambda entry: entry.name)
     files = [_describe(entry, survey.now) for entry in ready]
     files.sort(key=lambda file: (file.arrived_at, file.modified_at), reverse=True)
-    return Listing(files, survey.settles_in is not None, survey.skipped)
+    return Listing(files, survey.settles_in is not None, survey.skipped, left_out=survey.left_out)
 
 
 def _describe(entry: _Entry, now: float) -> FoundFile:
@@ -93,6 +95,7 @@ class Survey:
         self.now = time.time()
         self.ready: list[_Entry] = []
         self.skipped: Counter[str] = Counter()
+        self.left_out: dict[str, str] = {}
         self.directories = [str(folder.path)]
         self.settles_in: float | None = None
         self._folder = folder
@@ -102,7 +105,12 @@ class Survey:
             try:
                 self._add_tree(subfolder)
             except _LeftOut as reason:
-                self.skipped[str(reason)] += 1
+                self._leave_out(subfolder, str(reason))
+
+    def _leave_out(self, subfolder: _Entry, reason: str) -> None:
+        self.skipped[reason] += 1
+        if not self._folder.screenshots_only:
+            self.left_out[subfolder.path] = reason
 
     def _add_tree(self, top: _Entry) -> None:
         if self._folder.screenshots_only:
@@ -129,7 +137,7 @@ class Survey:
             except OSError:
                 if directory is top:
                     raise _LeftOut("unreadable") from None
-                self.skipped["unreadable"] += 1
+                self._leave_out(directory, "unreadable")
                 continue
             if any(names.marks_project(entry.name) for entry in found):
                 raise _LeftOut("source tree")
@@ -142,7 +150,7 @@ class Survey:
                     if depth < MAX_DEPTH:
                         waiting.append((entry, depth + 1))
                     else:
-                        self.skipped["too deep"] += 1
+                        self._leave_out(entry, "too deep")
         return tree
 
     def _sort_out(self, entries: list[_Entry], hold_recent: bool = False) -> list[_Entry]:

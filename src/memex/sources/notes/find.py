@@ -1,6 +1,7 @@
 """The notes that this machine and the settings give, as feeds."""
 
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,13 +18,18 @@ _BATCH_CHARS = 500_000
 def find_note_sources(settings: Settings, *, may_launch: bool = True) -> list[NoteSource]:
     """Without `may_launch`, a read that would have to open Notes raises SourceUnavailable."""
     apple = find_apple_notes(settings.notes_db, may_launch)
-    sources: list[NoteSource] = [apple] if apple else []
+    return [*([apple] if apple else []), *markdown_folders(settings)]
+
+
+def markdown_folders(settings: Settings) -> list[MarkdownFolder]:
+    found = []
     # By their real paths, so that no file is a note of two sources.
     folders = {Path(os.path.realpath(folder)): folder for folder in settings.notes_dirs}
     for real, folder in folders.items():
         nested = {folder / other.relative_to(real) for other in folders if real in other.parents}
-        sources.append(MarkdownFolder(folder, frozenset(nested)))
-    return sources
+        has_namesake = sum(other.name == folder.name for other in folders.values()) > 1
+        found.append(MarkdownFolder(folder, frozenset(nested), has_namesake=has_namesake))
+    return found
 
 
 class NoteFeed(Feed):
@@ -59,3 +65,14 @@ class NoteFeed(Feed):
 
 def feeds(settings: Settings, asked: bool) -> list[Feed]:
     return list(map(NoteFeed, find_note_sources(settings, may_launch=asked)))
+
+
+def changed_feeds(settings: Settings, stop: threading.Event) -> Iterator[Feed]:
+    """Each Markdown folder as it changes, until `stop`. Apple Notes is only polled."""
+    from memex.sources.notes.watching import watch_notes
+
+    folders = {notes.folder: notes for notes in markdown_folders(settings)}
+    if not folders:
+        stop.wait()
+    for path in watch_notes(folders.values(), stop):
+        yield NoteFeed(folders[path])

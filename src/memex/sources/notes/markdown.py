@@ -30,6 +30,8 @@ _HEADING = re.compile(r"#[ \t\xa0]+(\S.{0,300})(?:\n|\Z)|(\S.{0,300})\n=+[ \t]*(
 class _Listing:
     files: dict[Path, os.stat_result] = field(default_factory=dict)
     in_cloud: list[Path] = field(default_factory=list)
+    # Those that could be listed, each with its change time.
+    directories: dict[str, float] = field(default_factory=dict)
     # The mount point of a disk that is away looks like this.
     is_bare: bool = True
     failure: SourceError | None = None
@@ -40,10 +42,14 @@ class MarkdownFolder:
     folder: Path
     # Folders inside it that are sources of their own.
     nested: frozenset[Path] = frozenset()
+    # Whether another folder has the same name, so that its path must tell them apart.
+    has_namesake: bool = field(default=False, kw_only=True)
 
     @property
     def name(self) -> str:
-        return f"Markdown notes ({_printable(self.folder.name)})"
+        return (
+            f"Markdown notes ({_printable(self.folder if self.has_namesake else self.folder.name)})"
+        )
 
     @property
     def key(self) -> str:
@@ -54,6 +60,12 @@ class MarkdownFolder:
         if listing.failure:
             return None
         return _digest("\0".join(f"{path} {_version(s)}" for path, s in listing.files.items()))
+
+    def survey(self) -> tuple[list[str], float]:
+        """The directories to watch, and the time, in seconds, of the last change in them."""
+        listing = self._list()
+        times = [*listing.directories.values(), *(s.st_ctime for s in listing.files.values())]
+        return list(listing.directories), max(times, default=0)
 
     def read(self, known: Mapping[str, str]) -> Iterator[NoteChange]:
         known = dict(known)  # The caller may update its own as the changes arrive.
@@ -116,6 +128,7 @@ class MarkdownFolder:
                     listing.in_cloud.append(path)
                 else:
                     listing.files[path] = info
+        listing.directories[str(folder)] = folder.stat().st_ctime
         return subfolders
 
     def _record(self, path: Path, info: os.stat_result) -> Record:
