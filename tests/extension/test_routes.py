@@ -12,6 +12,7 @@ import pytest
 from memex import clock
 from memex.extension import packages, pairing
 from memex.http import extension, guards
+from memex.ingest import visit_jobs
 from memex.vault import inbox
 from tests.http.conftest import api, start  # noqa: F401
 from tests.support.extension import Caller, article
@@ -53,7 +54,8 @@ def test_a_page_is_read_filtered_and_told_of(caller, vault, memex):
 
     video = "https://www.youtube.com/watch?v=abcdefghijk"
     assert "transcript" in caller.page(video, article("suggested videos")).json()["reason"]
-    assert not vault.pages.stored(video).has_text
+    with vault.database.read() as sql:  # So its transcript can still be fetched.
+        assert visit_jobs.why_skipped(sql, vault.settings, vault.pages.stored(video)) is None
 
 
 def test_the_extensions_key_opens_nothing_else_and_no_other_key_opens_its_routes(caller, api):  # noqa: F811

@@ -10,6 +10,7 @@ from memex.ingest.forms import BROWSER_SEEN_AT
 from memex.model import Item
 from memex.settings import Settings
 from memex.store import items, jobs
+from memex.text.urls import video_id
 
 HOLDS_A_SECRET = "not fetched: the link holds a secret, or acts when it is opened"
 # Between two requests to one host.
@@ -39,7 +40,8 @@ def why_skipped(sql: apsw.Connection, settings: Settings, page: Item) -> str | N
     if days and page.seen[0].at < clock.now() - days * clock.DAY:
         return "expired"
     # The extension saw the page itself, with its password or card field, and kept its text back.
-    return "private" if BROWSER_SEEN_AT in page.metadata else None
+    # It never takes a video's, whose transcript is not on the page.
+    return "private" if BROWSER_SEEN_AT in page.metadata and not video_id(page.url or "") else None
 
 
 def queue_new(sql: apsw.Connection, settings: Settings, keys: Iterable[int]) -> bool:
