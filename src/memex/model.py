@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 ItemType = Literal["clipboard", "screenshot", "download", "note", "history"]
-Subtype = Literal["text", "pdf", "document", "table", "image", "article", "video", "post", "link"]
+Subtype = Literal[
+    "text", "pdf", "document", "table", "image", "article", "video", "post", "link", "chat"
+]
 Status = Literal["ready", "pending", "partial", "failed"]
 Via = Literal["copied", "visited", "shared", "downloaded", "captured", "edited"]
 # What an item is, whichever source brought it. Each form has one policy, in `ingest/forms.py`.
@@ -239,6 +241,8 @@ def link_text(url: str, words: str | None) -> str:
 
 # Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
 CARRIED_OVER = "carriedOver"
+# In a conversation's metadata: when it last changed, in ISO form.
+UPDATED_AT = "updatedAt"
 
 
 def form_of(record: Record) -> Form:

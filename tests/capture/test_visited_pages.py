@@ -230,6 +230,18 @@ def test_catching_up_counts_what_became_of_each_page(memex, vault, web, serve):
     memex.run("read", status=2)
 
 
+def test_imported_bookmarks_are_fetched_only_on_request(memex, vault, web, serve):
+    rows = [f"Saved,{serve(path)},{ago(days=3)},wetland" for path in ("/one", "/two", "/three")]
+    table = "\n".join(["title,url,time_added,tags", *rows])
+    memex.run("import", "-", input=table)
+    assert not web.paths
+    memex.run("read", memex.found("wetland")[0]["id"])
+    assert len(web.paths) == 1
+    assert memex.json("read", "--when", "past week")["read"] == 2
+    assert memex.json("import", "-", input=table)["known"] == 3
+    assert [page["status"] for page in memex.found("wetland")] == ["ready"] * 3
+
+
 def test_catching_up_leaves_a_busy_host_alone_and_heeds_a_pause(vault, web, serve, monkeypatch):
     monkeypatch.setattr(visit_jobs, "REST", 0)
     for number in range(5):

@@ -15,12 +15,16 @@ from memex.vault import shapes
 
 def import_(
     file: Annotated[
-        Path, typer.Argument(help="JSON Lines, or the TypeScript Memex's db.json or db.sqlite.")
+        Path,
+        typer.Argument(
+            help="An export of conversations, bookmarks or history, zipped or not; "
+            "JSON Lines; or the TypeScript Memex's vault."
+        ),
     ],
     restore: Restore = False,
     as_json: AsJson = False,
 ) -> None:
-    """Merge a file into the vault. A broken line is reported, and the rest goes in."""
+    """Merge a file into the vault. A bad record is reported, and the rest goes in."""
     with open_vault() as vault, progress("Importing", 1) as advance:
         path = Path("/dev/stdin") if str(file) == "-" else file
         report = vault.owner.import_file(path, advance, restore=restore)

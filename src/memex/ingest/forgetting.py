@@ -10,7 +10,7 @@ from memex import clock
 from memex.advance import Advance, unwatched
 from memex.filters import AnyFilter, During, Types, Where, matching
 from memex.ingest.forms import policy_of, without
-from memex.ingest.identity import id_name, sighting_name
+from memex.ingest.identity import id_name, share_name, sighting_name
 from memex.model import Filter, Item, Sighting, TimeRange
 from memex.settings import Settings
 from memex.store import brought, controls, index, items, listing, names
@@ -122,6 +122,8 @@ def bury(tx: Write, database: Database, item: Item) -> None:
 def _trim(tx: Write, database: Database, item: Item, lost: Sequence[Sighting]) -> None:
     items.remove_sightings(tx, item, lost)
     digests = [database.digest(sighting_name(item.key, s.at, s.via)) for s in lost]
+    if any(sighting.via == "shared" for sighting in lost):
+        digests.append(database.digest(share_name(item.key)))
     names.bury(tx.sql, digests, clock.now())
     item = items.load(tx.sql, item.key) or item
     if any(sighting.at == item.created_at for sighting in lost):

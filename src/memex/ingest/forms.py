@@ -13,6 +13,7 @@ from memex.ingest.identity import Identity, file_name, note_name, path_name, tex
 from memex.ingest.offers import Arrival
 from memex.model import (
     CARRIED_OVER,
+    UPDATED_AT,
     Form,
     Item,
     Json,
@@ -157,12 +158,17 @@ class NotePolicy(TextPolicy):
     def identify(self, record: Record) -> Identity:
         title = title_name(record.title) if _is_telling(record.title) else None
         if record.note_id is not None:
-            return Identity(note_name(record.note_id), None if record.file_path else title)
+            has_no_twin = record.file_path or record.subtype == "chat"
+            return Identity(note_name(record.note_id), None if has_no_twin else title)
         return Identity(title) if title else super().identify(record)
 
     def merge(self, item: Item, record: Record, arrival: Arrival, moved: bool) -> Merged:
         if record.note_id is not None and arrival is Arrival.SYNCED:
             return Merged(_taking(item, record), record.seen, replaced=True)
+        if record.subtype == "chat":
+            ours, theirs = (str(chat.metadata.get(UPDATED_AT, "")) for chat in (item, record))
+            is_later = theirs >= ours
+            return Merged(_taking(item, record) if is_later else item, record.seen, is_later)
         return super().merge(item, record, arrival, moved)
 
     def brought(self, record: Record) -> list[Brought]:

@@ -209,7 +209,7 @@ class Gate:
         if had_secret or acts_when_opened(link.url or ""):
             return visit_jobs.HOLDS_A_SECRET
         if arrival is Arrival.IMPORTED:
-            return "not fetched: an import fetches nothing"
+            return visit_jobs.ONLY_IMPORTED
         if not self.settings.fetch_links:
             return "not fetched: OMNICONTEXT_FETCH_LINKS is 0"
         return None

@@ -53,5 +53,10 @@ def sighting_name(key: int, at: int, via: str) -> str:
     return f"seen:{key}:{at}:{via}"
 
 
+def share_name(key: int) -> str:
+    """For any share of this item, whenever it was."""
+    return f"shared:{key}"
+
+
 def new_id() -> str:
     return os.urandom(10).translate(_LETTER_OF_BYTE).decode()

@@ -8,7 +8,14 @@ from memex import clock
 from memex.filters import Where
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.forms import identify, merge, policy_of, same_visits, seen_only
-from memex.ingest.identity import Identity, fingerprint_name, id_name, new_id, sighting_name
+from memex.ingest.identity import (
+    Identity,
+    fingerprint_name,
+    id_name,
+    new_id,
+    share_name,
+    sighting_name,
+)
 from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
 from memex.model import Filter, Item, Json, Record, Sighting, TimeRange
 from memex.settings import Settings
@@ -82,7 +89,7 @@ class Intake:
         self._rules = [rule for rule in controls.rules(tx.sql) if rule.kind != "pattern"]
         self._paused = arrival is Arrival.LIVE and controls.current_pause(tx.sql, clock.now())
         self._blanks = []
-        if arrival is Arrival.SYNCED:
+        if arrival in (Arrival.SYNCED, Arrival.IMPORTED):
             causes = ("paused",) if restore else ("paused", "forgotten")
             self._blanks = [blank for blank in controls.gaps(tx.sql) if blank.cause in causes]
             if days := settings.history_max_age_days:
@@ -138,7 +145,9 @@ class Intake:
             or excluding_rule(cleared.offer.record, self._rules)
         ):
             return Outcome("excluded", cause=rule.kind)
-        if self._blanks:
+        if self._blanks and (
+            self._arrival is not Arrival.IMPORTED or cleared.offer.is_exported_visit
+        ):
             arrived_at = cleared.offer.arrived_at
             blanks = {s: self._blank_at(record, s, arrived_at or s.at) for s in record.seen}
             if not (seen := [sighting for sighting, blank in blanks.items() if blank is None]):
@@ -153,7 +162,7 @@ class Intake:
         if self._arrival is Arrival.LIVE and _has_passed(forgotten_at, since=record.seen[0].at):
             return Outcome("forgotten")
         if forgotten_at is not None and self._heeds_tombstones:
-            stays_out = key is None and identity.stays_forgotten
+            stays_out = key is None and (identity.stays_forgotten or cleared.offer.is_undated)
             if stays_out and identity.place and record.file_path:
                 # It may have been renamed, and an edit under its new name is not new either.
                 names.bury(self._tx.sql, [self._digest(identity.place)], forgotten_at)
@@ -242,9 +251,9 @@ class Intake:
 
     def _merge(self, old: Item, cleared: Cleared, identity: Identity) -> Outcome:
         tx, record = self._tx, cleared.record
-        record.seen = same_visits(old, record.seen)
+        record.seen = [self._as_known(old, s, cleared.offer) for s in same_visits(old, record.seen)]
         if self._heeds_tombstones:
-            seen = [s for s in record.seen if not self._was_removed(old, s)]
+            seen = [s for s in record.seen if not self._was_removed(old, s, cleared.offer)]
             if not seen:
                 return Outcome("forgotten")
             if seen != record.seen:
@@ -320,6 +329,14 @@ class Intake:
             after.place,
         )
 
-    def _was_removed(self, item: Item, sighting: Sighting) -> bool:
-        digest = self._digest(sighting_name(item.key, sighting.at, sighting.via))
+    def _as_known(self, item: Item, sighting: Sighting, offer: Offer) -> Sighting:
+        """An export rounds a visit's time in its own way, and may give a bookmark none."""
+        if not (offer.is_undated or offer.is_exported_visit):
+            return sighting
+        slack = 2**62 if offer.is_undated else clock.SECOND
+        return items.sighting_near(self._tx.sql, item.key, sighting, slack) or sighting
+
+    def _was_removed(self, item: Item, sighting: Sighting, offer: Offer) -> bool:
+        name = sighting_name(item.key, sighting.at, sighting.via)
+        digest = self._digest(share_name(item.key) if offer.is_undated else name)
         return names.look_up(self._tx.sql, digest).forgotten_at is not None

@@ -34,6 +34,10 @@ class Offer:
     arrived_at: int | None = None
     # The file's bytes are those of an item whose own path no longer has them.
     moved: bool = False
+    # A browser's export of a visit. It is kept out, and known again, as the synced visit would be.
+    is_exported_visit: bool = False
+    # Its export gave no date, so its sighting is no sign that it was met again.
+    is_undated: bool = False
 
 
 Verdict = Literal["added", "updated", "seen", "known", "secret", "excluded", "paused", "forgotten"]

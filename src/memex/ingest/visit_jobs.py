@@ -13,6 +13,7 @@ from memex.store import items, jobs
 from memex.text.urls import video_id
 
 HOLDS_A_SECRET = "not fetched: the link holds a secret, or acts when it is opened"
+ONLY_IMPORTED = "not fetched: an import fetches nothing"
 # Between two requests to one host.
 REST = 2 * clock.SECOND
 # A first sync brings years of visits, which are not new.
@@ -37,7 +38,7 @@ def why_skipped(sql: apsw.Connection, settings: Settings, page: Item) -> str | N
     if withheld := pages.why_not(sql, settings, page.url or "", page.title):
         return withheld.code
     days = settings.page_text_max_age_days
-    if days and page.seen[0].at < clock.now() - days * clock.DAY:
+    if days and page.type == "history" and page.seen[0].at < clock.now() - days * clock.DAY:
         return "expired"
     # The extension saw the page itself, with its password or card field, and kept its text back.
     # It never takes a video's, whose transcript is not on the page.

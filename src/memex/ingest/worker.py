@@ -66,7 +66,12 @@ def _read(task: Task) -> list[Extracted]:
 
         return [read_shown_page(html, task.url) for html in task.paths if isinstance(html, bytes)]
     from memex.extract.files import extract_file
+    from memex.sources.exports.finding import what_it_exports
 
+    # As a document it would lose its addresses and dates, and bring back what was forgotten.
+    if task.kind in ("file", "upload") and (holds := what_it_exports(task.paths[0])):
+        reason = f"it is an export of {holds}, and `memex import` reads it properly"
+        return [Extracted("", "document", status="partial", reason=reason)]
     thorough = task.kind == "scans"
     forced = task.patterns is None
     return [

@@ -174,6 +174,15 @@ def has_sighting(sql: apsw.Connection, key: int, at: int, via: str) -> bool:
     return bool(sql.execute(query, (key, at, via)).get)
 
 
+def sighting_near(sql: apsw.Connection, key: int, other: Sighting, slack: int) -> Sighting | None:
+    """The nearest in time that came the same way, less than `slack` from it."""
+    query = """SELECT at, via, origin FROM sightings
+               WHERE item = ?1 AND at > ?2 - ?4 AND at < ?2 + ?4 AND via = ?3
+               ORDER BY abs(at - ?2) LIMIT 1"""
+    row = sql.execute(query, (key, other.at, other.via, slack)).get
+    return row and Sighting(*row)
+
+
 def key_of(sql: apsw.Connection, item_id: str) -> int | None:
     key: int | None = sql.execute("SELECT key FROM items WHERE id = ?", (item_id,)).get
     return key

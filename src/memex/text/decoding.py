@@ -20,7 +20,12 @@ _SUPERSETS = {
 
 
 def decode_text(data: bytes, declared: str | None = None) -> str:
-    """The text in `data`, with `\\n` line ends.
+    """The text in `data`, with `\\n` line ends."""
+    return unix_lines(data.decode(encoding_of(data, declared), "replace"))
+
+
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    """Of a text, or of the start of one.
 
     `declared` is a charset that it claims to have. A code page leaves only itself and Unicode to
     choose from; ASCII and UTF-8 are claimed for anything, and rule nothing out.
@@ -39,8 +44,8 @@ def decode_text(data: bytes, declared: str | None = None) -> str:
         prefer_superset=True,
         compat_names=False,
     )
-    # Binary data has no encoding.
-    return unix_lines(data.decode(found["encoding"] or "utf-8", "replace"))
+    # Binary data has no encoding, and what starts as ASCII may go on as UTF-8.
+    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
 
 
 def release_models() -> None:

@@ -40,7 +40,7 @@ _workers = threading.BoundedSemaphore(MAX_AT_ONCE)
 
 @dataclass
 class Backlog:
-    """The visited pages of some time that have no text, and what became of them."""
+    """The visited and imported pages of some time that have no text, and what became of them."""
 
     # The newest first, by host.
     waiting: dict[str | None, deque[int]] = field(default_factory=lambda: defaultdict(deque))
@@ -95,6 +95,8 @@ def _wanted(gate: Gate, keys: Sequence[int], backlog: Backlog) -> Iterator[Item]
             page = items.load(sql, key, chars=0, seen=1)
             if not page or page.form != "page" or page.has_text:
                 continue
+            if page.type != "history" and page.reason != visit_jobs.ONLY_IMPORTED:
+                continue  # A saved link has a job of its own.
             why = visit_jobs.why_skipped(sql, gate.settings, page)
         if why:
             backlog.skipped[why] += 1
@@ -105,7 +107,7 @@ def _wanted(gate: Gate, keys: Sequence[int], backlog: Backlog) -> Iterator[Item]
 def backlog_of(gate: Gate, where: Where) -> Backlog:
     _require_fetching(gate)
     with gate.database.read() as sql:
-        seen = listing.sightings(sql, Where.of(where, Types(("history",))))
+        seen = listing.sightings(sql, Where.of(where, Types(("history", "download"))))
         keys = list(dict.fromkeys(key for key, _ in seen))
     backlog = Backlog()
     for page in _wanted(gate, keys, backlog):

@@ -177,6 +177,7 @@ def imported(report: ImportReport) -> Json:
         "updated": report.counts.updated,
         "known": report.known,
         "leftOut": report.left_out,
+        "empty": report.empty,
         "failed": report.failed,
         "errors": report.errors,
         "message": report.describe(),

@@ -1,4 +1,4 @@
-"""Imports a file: JSON Lines, or a vault of the TypeScript Memex."""
+"""Imports a file: JSON Lines, a vault of the TypeScript Memex, or another program's export."""
 
 import codecs
 import gc
@@ -8,21 +8,27 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
+from memex import clock
 from memex.errors import InvalidInput, TooLarge
 from memex.ingest.gate import Gate
 from memex.ingest.importing import original
 from memex.ingest.importing.shape import read_item
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.sync.report import Report
+from memex.model import Record, Sighting
 from memex.sources.snapshot import database_stamp
 from memex.store import index, meta
 from memex.store.database import Write
 from memex.store.progress import IMPORTS
+
+if TYPE_CHECKING:
+    from memex.sources.exports.fields import Row
+    from memex.sources.exports.finding import Export
 
 MAX_LINE_CHARS = 64_000_000
 MAX_ARRAY_BYTES = 512 << 20
@@ -45,6 +51,8 @@ class ImportReport:
     left_out: dict[str, int] = field(default_factory=dict)
     failed: int = 0
     errors: list[str] = field(default_factory=list)
+    # Rows of another program's export that have nothing to keep.
+    empty: int = field(default=0, kw_only=True)
 
     @property
     def has_items(self) -> bool:
@@ -72,6 +80,8 @@ class ImportReport:
             "forgotten or expired here earlier (--restore takes them)": self.left_out.get(
                 "forgotten"
             ),
+            "visited during a pause": self.left_out.get("paused"),
+            "empty or not pages": self.empty,
             "unreadable": self.failed,
         }
         others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
@@ -83,7 +93,7 @@ class ImportReport:
 
 class _Entry(NamedTuple):
     place: str
-    # The item's JSON, or why it has none.
+    # The item's JSON or its offer, or why it has none.
     value: object
     done: float
 
@@ -166,29 +176,75 @@ def _is_original(offer: Offer, value: object, in_its_file: bool) -> bool:
     return (in_its_file or is_share) and isinstance(value, dict) and "seen" not in value
 
 
+def _own_offers(path: Path, file: io.BufferedReader) -> Iterator[_Entry]:
+    entries, is_original = _entries(path, file)
+    for entry in entries:
+        if isinstance(entry.value, InvalidInput):
+            yield entry
+            continue
+        try:
+            offer = read_item(entry.value)
+        except InvalidInput as error:
+            yield entry._replace(value=error)
+            continue
+        if _is_original(offer, entry.value, is_original):
+            offer = original.translate(offer, path.parent / "media")
+        yield entry._replace(value=offer)
+
+
+def _exported_offers(path: Path, found: "list[Export | Row]") -> Iterator[_Entry]:
+    from memex.sources.exports.finding import Export
+
+    if not found:
+        what = "a directory" if path.is_dir() else "an archive"
+        raise InvalidInput(
+            f"Cannot read {path}: Is {what} with no export of conversations, bookmarks or history."
+        )
+    yield from (_Entry(*row, 0) for row in found if not isinstance(row, Export))
+    exports = [each for each in found if isinstance(each, Export)]
+    before, total = 0, sum(export.member.size for export in exports) or 1
+    made_at = min(path.stat().st_mtime_ns // 1_000_000, clock.now())
+    for export in exports:
+        for (place, value), read in export.records():
+            if isinstance(record := value, Record):
+                is_visit, is_undated = record.type == "history", not record.seen
+                record.seen = record.seen or [Sighting(made_at, "shared", export.format.app)]
+                value = Offer(record, is_exported_visit=is_visit, is_undated=is_undated)
+            yield _Entry(place, value, (before + read) / total)
+        before += export.member.size
+
+
+def _offers(path: Path) -> Iterator[_Entry]:
+    """Each value is an offer, an `InvalidInput`, or None for a row with nothing to keep."""
+    from memex.sources.exports import finding  # Only an import should pay for loading these.
+
+    with ExitStack() as stack:
+        if path.is_dir():
+            yield from _exported_offers(path, finding.in_folder(path, stack))
+            return
+        file = cast(io.BufferedReader, stack.enter_context(path.open("rb", finding.HEAD_BYTES)))
+        found = finding.in_file(file, stack)
+        yield from _own_offers(path, file) if found is None else _exported_offers(path, found)
+
+
 def _batches(path: Path, report: ImportReport, progress: Progress) -> Iterator[list[Offer]]:
     batch: list[Offer] = []
     chars, told = 0, 0.0
-    with path.open("rb") as file:
-        entries, is_original = _entries(path, file)
-        for place, value, done in entries:
-            try:
-                if isinstance(value, InvalidInput):
-                    raise value
-                offer = read_item(value)
-            except InvalidInput as error:
-                report.fail(place, error)
-                continue
-            if _is_original(offer, value, is_original):
-                offer = original.translate(offer, path.parent / "media")
-            batch.append(offer)
-            chars += len(offer.record.content)
-            if offer.pictures or offer.spool:
-                chars += _BATCH_CHARS // 20
-            if len(batch) >= _BATCH_ITEMS or chars >= _BATCH_CHARS:
-                yield batch
-                progress(done - told)
-                batch, chars, told = [], 0, done
+    for place, offer, done in _offers(path):
+        if not isinstance(offer, Offer):
+            if offer is None:
+                report.empty += 1
+            else:
+                report.fail(place, offer)
+            continue
+        batch.append(offer)
+        chars += len(offer.record.content)
+        if offer.pictures or offer.spool:
+            chars += _BATCH_CHARS // 20
+        if len(batch) >= _BATCH_ITEMS or chars >= _BATCH_CHARS:
+            yield batch
+            progress(done - told)
+            batch, chars, told = [], 0, done
     if batch:
         yield batch
 
