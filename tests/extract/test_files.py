@@ -130,3 +130,11 @@ def test_cut_text_says_so(read, monkeypatch):
 def test_a_store_of_secrets_is_refused(read):
     with pytest.raises(HoldsSecrets):
         read(".env", "PASSWORD=" + "hunter2" * 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "build"), [("a.pdf", lambda: pdf_bytes([""])), ("a.docx", lambda: docx_bytes([""]))]
+)
+def test_a_document_that_gave_no_text_is_not_ready(read, name, build):
+    extracted = read(name, build())
+    assert (extracted.status, extracted.reason) == ("partial", "no text was found in it")

@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import pytest
-from PIL import Image, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from memex.errors import Unreadable
-from memex.extract import pixels
+from memex.extract import images, pixels
 from memex.extract.images import extract_image
+from memex.extract.ocr import tesseract
 from memex.extract.ocr.engine import recognise
 from memex.privacy.secrets import SecretFilter
 from tests.support import needs
@@ -95,13 +96,103 @@ def test_too_many_pixels():
         extract(encoded(Image.new("1", (9000, 9000))))
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="Vision reads Cyrillic itself")
-def test_tesseract_reads_what_rapidocr_lacks():
-    if b"rus" not in subprocess.check_output([needs.program("tesseract"), "--list-langs"]):
-        needs.missing("Tesseract's Russian pack is not installed")
+def test_a_few_words_on_an_empty_page():
+    page = Image.new("RGB", (1700, 2200), "white")
+    page.paste(draw_text(["The parcel is with the porter"]), (100, 80))
+    assert extract(encoded(page)).text == "The parcel is with the porter"
+
+
+def fax(*pages, **options):
+    first, *rest = (draw_text([page]).convert("L") for page in pages)
+    return encoded(first, "TIFF", save_all=True, append_images=rest, **options)
+
+
+def test_every_page_of_a_tiff(read):
+    data = fax("Cover", "", f"Use {TOKEN}", "Signed in Leith")
+    assert read("a.tif", data, thorough=False).wants_ocr
+    extracted = read("a.tif", data)
+    assert (extracted.status, extracted.wants_ocr) == ("ready", False)
+    assert [mark.page for mark in extracted.marks] == [1, 3, 4]
+    assert extracted.text.endswith("Signed in Leith") and BODY[:5] not in extracted.text
+
+
+def test_a_tiff_that_is_cut_or_too_long_says_so(monkeypatch):
+    data = fax("Cover", "Terms", "Signed")
+    cut = extract(data[:-3000])
+    assert cut.text == "Cover\n\nTerms" and "truncated" in cut.reason
+    monkeypatch.setattr(images, "MAX_OCR_PAGES", 2)
+    assert "first 2 scanned pages" in extract(data).reason
+
+
+def test_a_fax_is_stretched_to_its_true_shape():
+    page = draw_text(["Delivery on Monday"], font=ImageFont.load_default(34))
+    squat = page.resize((page.width, page.height // 2)).convert("1", dither=Image.Dither.NONE)
+    extracted = extract(encoded(squat, "TIFF", dpi=(200, 100), compression="group4"))
+    assert (extracted.text, preview(extracted).size) == ("Delivery on Monday", page.size)
+
+
+def test_a_photograph_needs_no_words_but_a_page_does():
+    sky = Image.linear_gradient("L").convert("RGB")
+    page = Image.new("RGB", (400, 300), "white")
+    assert [extract(encoded(each)).status for each in (sky, page)] == ["ready", "ready"]
+    ImageDraw.Draw(page).line([(20, 280), (150, 30), (380, 200)], "black", 3)
+    sketch = extract(encoded(page))
+    assert (sketch.status, sketch.reason) == ("partial", "no text was found in it")
+
+
+on_linux = pytest.mark.skipif(sys.platform == "darwin", reason="Vision has other scripts")
+GREEK = ["Το πλοίο φεύγει στις εννέα", "Καλό ταξίδι"]
+
+
+def in_dejavu(lines):
     try:
-        font = ImageFont.truetype("DejaVuSans.ttf", 26)
+        return text_image(lines, font=ImageFont.truetype("DejaVuSans.ttf", 26))
     except OSError:
         needs.missing("the DejaVu fonts are not installed")
-    lines = ["Поезд отправляется в девять", "Platform map"]
-    assert extract(text_image(lines, font=font)).text.splitlines() == lines
+
+
+def need_pack(pack):
+    if pack not in subprocess.getoutput(f"{needs.program('tesseract')} --list-langs").split():
+        needs.missing(f"Tesseract's pack {pack} is not installed")
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("pack", "lines"),
+    [
+        ("rus", ["Поезд отправляется в девять", "Platform map"]),
+        ("rus", ["Москва, касса номер 3"]),
+        ("ell", GREEK),
+    ],
+)
+def test_tesseract_reads_what_rapidocr_lacks(pack, lines):
+    need_pack(pack)
+    extracted = extract(in_dejavu(lines))
+    assert (extracted.text.splitlines(), extracted.status) == (lines, "ready")
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("lines", "fix"),
+    [
+        (GREEK, "apt install tesseract-ocr-ell"),
+        (["Đơn hàng của bạn đã được gửi"], "apt install tesseract-ocr-vie"),
+        (["הפגישה נדחתה למחר בבוקר"], "-heb"),
+        (["The meeting has moved again", "Встреча в четверг", "Bring the signed papers"], "-rus"),
+    ],
+)
+def test_a_script_without_its_pack_is_partial_with_the_fix(monkeypatch, lines, fix):
+    monkeypatch.setattr(tesseract, "_installed", lambda: ["eng"])
+    extracted = extract(in_dejavu(lines))
+    assert extracted.status == "partial" and fix in extracted.reason
+
+
+@on_linux
+def test_the_pack_of_another_script_is_not_believed(monkeypatch):
+    need_pack("rus")
+    monkeypatch.setattr(tesseract, "_installed", lambda: ["eng", "rus"])
+    assert "Greek" in extract(in_dejavu(GREEK)).reason
+
+
+def test_greek_symbols_are_not_greek_text():
+    assert extract(in_dejavu(["The angle α is 2π over λ"])).status == "ready"

@@ -1,8 +1,12 @@
+import subprocess
+from unicodedata import normalize
+
 import pytest
 
 from memex.extract import draft
 from memex.extract.formats.pdf import scans
 from memex.extract.formats.pdf.text_layer import is_garbled, tidy
+from tests.support import needs
 from tests.support.documents import pdf_bytes, scanned_pdf_bytes
 
 
@@ -58,3 +62,53 @@ def test_scans_wait_for_a_thorough_reading_which_is_bounded(read, monkeypatch):
     thorough = read("a.pdf", data)
     assert (thorough.text, thorough.wants_ocr) == ("Harbour dues", False)
     assert "first 1 scanned pages" in thorough.reason
+
+
+def test_link_targets_are_kept_once(read):
+    link = "<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI ({}) >> >> "
+    targets = ["https://inn.example/rooms"] * 2 + ["https://inn.example", "javascript:print"]
+    links = "".join(map(link.format, targets)) + "<< /Subtype /Link /Dest [5 0 R /Fit] >>"
+    text = read("a.pdf", pdf_bytes(["Book here or at https://inn.example"], annotations=links)).text
+    assert text == "Book here or at https://inn.example\n\nhttps://inn.example/rooms"
+
+
+RIGHT_TO_LEFT = [
+    "السلام عليكم في المحكمة لا شيء",
+    "رقم الطلب 48215 بمبلغ 1,250.50 ريال (شامل الضريبة) يوم ١٢ مارس.",
+    "مُحَمَّد كَتَبَ الدَّرْسَ",
+    "הפגישה נדחתה למחר בשעה 10:30, בבית של דנה.",
+    "קניתי Acme Laptop Pro חדש (בהנחה של 15%) אתמול",
+    "שָׁלוֹם עוֹלָם",
+]
+SPACED = {
+    "EDUCATION AND TRAVEL AWARDS": 0.3,
+    "WAYS TO PAY A FEE, I SAY": 0.2,
+    "Curriculum Vitae 2019 - 2021": 0.6,
+    "ОПЫТ РАБОТЫ": 0.25,
+    "ניסיון תעסוקתי": 0.3,
+}
+AS_THEY_ARE = ["The words שלום עולם are a greeting.", "Choose A B C D if x = y + z or 4 1 7 2"]
+
+
+def test_what_a_browser_prints_reads_as_it_was_written(read, tmp_path):
+    paragraphs = [
+        *(f"<p dir=rtl>{line}" for line in RIGHT_TO_LEFT),
+        *(f"<p style='letter-spacing: {ems}em'>{line}" for line, ems in SPACED.items()),
+        *(f"<p>{line}" for line in AS_THEY_ARE),
+    ]
+    page, printed = tmp_path / "page.html", tmp_path / "page.pdf"
+    page.write_text(
+        "<meta charset=utf-8><body style='font: 16px DejaVu Sans'>" + "".join(paragraphs)
+    )
+    options = ["--headless", "--no-sandbox", "--no-pdf-header-footer"]
+    options.append("--host-resolver-rules=MAP * ~NOTFOUND")
+    places = [f"--user-data-dir={tmp_path / 'profile'}", f"--print-to-pdf={printed}", page]
+    subprocess.run([needs.program("chromium"), *options, *places], check=True)
+    lines = read("a.pdf", printed.read_bytes()).text.splitlines()
+    assert lines == [normalize("NFC", line) for line in (*RIGHT_TO_LEFT, *SPACED, *AS_THEY_ARE)]
+
+
+@pytest.mark.parametrize("rotate", [0, 90])
+def test_a_heading_typed_with_spaces(read, rotate):
+    data = pdf_bytes(["T E R M S\nPick a b c or d"], rotate=rotate)
+    assert set(read("a.pdf", data).text.splitlines()) == {"TERMS", "Pick a b c or d"}

@@ -15,10 +15,10 @@ from memex.privacy.secrets import SecretFilter
 from tests.support.documents import encoded, text_image
 
 
-def observation(text, y):
+def observation(text, y, sure=0.5):
     box = Object(origin=Object(x=0.1, y=y), size=Object(width=0.8, height=0.1))
     return Object(
-        topCandidates_=lambda count: [Object(string=lambda: text, confidence=lambda: 0.5)][:count],
+        topCandidates_=lambda count: [Object(string=lambda: text, confidence=lambda: sure)][:count],
         boundingBox=lambda: box,
         topLeft=lambda: Object(x=0.1, y=y + 0.1),
         topRight=lambda: Object(x=0.9, y=y + 0.1),
@@ -118,6 +118,15 @@ def test_the_fast_level_stands_in_while_the_accurate_one_rests(vision):
     assert vision.levels == [0, 1, "classifier", 1, "classifier"]
     vision.failing, vision.now = (), 3600
     assert extract_blank().status == "ready"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [("napayyeAia oas otaA", "partial"), ("会议改到星期四下午三点举行", "ready")],
+)
+def test_a_page_of_guesses_is_in_a_script_that_vision_lacks(vision, text, status):
+    vision.lines.append(observation(text, 0.5, sure=0.3))
+    assert extract_blank().status == status
 
 
 @pytest.mark.macos

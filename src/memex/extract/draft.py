@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from memex.extract.limits import MAX_PAGES
+from memex.extract.limits import MAX_OCR_PAGES, MAX_OCR_SECONDS, MAX_PAGES
 from memex.model import MAX_TEXT_CHARS, Extracted, Mark, Subtype
 
 _Page = TypeVar("_Page")
 _BLOCK_BREAK = "\n\n"
+NO_TEXT = "no text was found in it"
+NOT_READ_YET = "scanned pages have not been read yet"
 
 
 class Draft:
@@ -23,6 +25,10 @@ class Draft:
     @property
     def empty(self) -> bool:
         return not self._blocks
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._gaps
 
     def add(self, block: str, *, page: int | None = None) -> None:
         """Append a block, which starts `page` if one is given."""
@@ -71,6 +77,13 @@ class Draft:
             status="partial" if self._gaps else "ready",
             reason="; ".join(self._gaps) or None,
         )
+
+
+def past_ocr_limit(pages_read: int) -> str:
+    return (
+        f"only the first {pages_read} scanned pages were read: the limit is "
+        f"{MAX_OCR_PAGES} pages or {MAX_OCR_SECONDS // 60} minutes"
+    )
 
 
 def unread() -> Extracted:

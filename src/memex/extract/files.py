@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memex.errors import HoldsSecrets, Unreadable
 from memex.extract.detection import detect
-from memex.extract.draft import unread
+from memex.extract.draft import NO_TEXT, unread
 from memex.extract.limits import MAX_FILE_BYTES, MB
 from memex.extract.source import Source
 from memex.model import Extracted
@@ -59,5 +59,8 @@ def _extract(source: Source, forced: bool) -> Extracted:
     else:
         extracted = unread()
         mime_type = mimetypes.guess_type(source.name)[0] or "application/octet-stream"
+    # A photograph is whole without words; `images` tells it from a page.
+    if extracted.status == "ready" and extracted.subtype != "image" and not extracted.text.strip():
+        extracted.status, extracted.reason = "partial", NO_TEXT
     extracted.metadata.setdefault("mimeType", mime_type)
     return extracted

@@ -1,12 +1,14 @@
 """Decode an image within the limits, and encode the copies that are kept."""
 
 import io
+import itertools
 import math
 import struct
 import warnings
+from collections.abc import Iterator
 
 import pi_heif
-from PIL import Image, ImageOps, ImageStat
+from PIL import ExifTags, Image, ImageOps, ImageStat
 
 from memex.errors import Unreadable
 from memex.extract.limits import MAX_IMAGE_PIXELS
@@ -44,12 +46,44 @@ def decode(image: Image.Image) -> Image.Image:
     if image.width * image.height > MAX_IMAGE_PIXELS:
         raise Unreadable(_TOO_LARGE)
     try:
+        image = _with_square_pixels(image)
         ImageOps.exif_transpose(image, in_place=True)
         return _flattened(image)
     except _DAMAGE as error:
         raise Unreadable("the image is truncated or damaged") from error
     finally:
         image.close()
+
+
+def _with_square_pixels(image: Image.Image) -> Image.Image:
+    """A fax has half as many dots to the inch down the page as across it."""
+    across, down = image.info.get("dpi", (1, 1))
+    if image.format == "TIFF" and 1.5 * down < across < 4.5 * down:
+        return image.resize((image.width, round(image.height * across / down)))
+    return image
+
+
+def later_pages(data: bytes) -> Iterator[Image.Image]:
+    """A TIFF's pages after the first, without its thumbnails. Raises `Unreadable`."""
+    for index in itertools.count(1):
+        image = open_image(data)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                image.seek(index)
+        except EOFError:
+            return
+        except (*_DAMAGE, TypeError, Image.DecompressionBombError) as error:
+            raise Unreadable("the image is truncated or damaged") from error
+        if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
+            yield decode(image)
+
+
+def is_marks_on_a_ground(image: Image.Image) -> bool:
+    """Like a page, a screen or a drawing; unlike a photograph, or a blank."""
+    grey = shrunk(image, PREVIEW_SIDE).convert("L")
+    ground, counts = int(ImageStat.Stat(grey).median[0]), grey.histogram()
+    near, not_far = (sum(counts[max(0, ground - by) : ground + by + 1]) for by in (10, 60))
+    return near > 0.7 * sum(counts) and not_far < sum(counts)
 
 
 def picture(image: Image.Image) -> Picture:

@@ -1,5 +1,6 @@
 """Apple Vision's findings, in this package's terms."""
 
+import re
 import time
 from collections.abc import Callable
 
@@ -36,14 +37,22 @@ def read_lines(
     image: Image.Image, *, note_gap: Callable[[str], None] = lambda gap: None
 ) -> list[Line]:
     lines = []
-    for found in _recognise(png(image, _QUICKEST), note_gap):
+    observations = _recognise(png(image, _QUICKEST), note_gap)
+    guessed = sum(len(found.text) for found in observations if _is_guess(found))
+    lacks_script = guessed > max(10, sum(len(found.text) for found in observations) / 2)
+    for found in observations:
         left, width = found.x * image.width, found.width * image.width
         bottom = (1 - found.y) * image.height
         box = Box(left, bottom - found.height * image.height, left + width, bottom)
         slope = -found.rise * image.height / max(1, width)
         # Vision gives 0.3 or 0.5 to much text that it reads well, so all of it is believed.
-        lines.append(Line(found.text, box, 1.0, slope))
+        lines.append(Line(found.text, box, 1.0, slope, misread=lacks_script and _is_guess(found)))
     return lines
+
+
+def _is_guess(found: vision.Observation) -> bool:
+    """Its lowest confidence is usual for Chinese, Japanese and Korean that it reads well."""
+    return found.confidence < 0.4 and not re.search("[\u3040-\ud7af]", found.text)
 
 
 def labels(image: Image.Image) -> list[str]:

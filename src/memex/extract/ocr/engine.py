@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from memex.extract.ocr import tesseract
 from memex.extract.ocr.layout import Line
+from memex.extract.ocr.scripts import advice
 
 _LEGIBLE = 0.6
 # Engines shrink what they are given, so a scrolling capture is read in overlapping slices.
@@ -34,9 +36,10 @@ def recognise(image: Image.Image) -> Reading:
             lines, turn = turned, attempt
             if _illegible_share(lines) < 0.3:
                 break
+    misread = [line.text for line in lines if line.misread]
+    if misread or _illegible_share(lines) > 0.3:
+        gaps.append(advice(misread))
     gap = gaps[0] if gaps else None
-    if _illegible_share(lines) > 0.3 and len(lines) >= 3:
-        gap = "some text is illegible, or in a script that needs Tesseract and its language pack"
     return Reading([line for line in lines if line.confidence >= _LEGIBLE], turn, gap)
 
 
@@ -57,8 +60,8 @@ def _read(image: Image.Image, gaps: list[str]) -> list[Line]:
     if _has_vision():
         from memex.extract.ocr import apple
 
-        return apple.read_lines(image, note_gap=gaps.append)
-    from memex.extract.ocr import rapid, tesseract
+        return tesseract.reread(image, apple.read_lines(image, note_gap=gaps.append))
+    from memex.extract.ocr import rapid
 
     return tesseract.reread(image, rapid.read_lines(image))
 

@@ -1,7 +1,7 @@
 """The lines that OCR finds, in pixels from the top left, and their reading order."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import NamedTuple
 
@@ -45,6 +45,8 @@ class Line:
     words: tuple[Word, ...] = ()
     # What another engine made of it, if this reading replaced that one.
     first_reading: str = ""
+    # It seems to be in a script that the engine lacks, however sure the engine is.
+    misread: bool = field(default=False, kw_only=True)
 
     def lowered(self, pixels: int) -> "Line":
         left, top, right, bottom = self.box

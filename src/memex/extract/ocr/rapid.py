@@ -7,6 +7,7 @@ bounds the memory, and gives the position of every word.
 import math
 import os
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
@@ -19,6 +20,7 @@ from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from memex.desktop.processes import trim_heap
 from memex.extract.ocr.layout import Box, Line, Word
+from memex.extract.ocr.scripts import half_known_language
 
 Floats = NDArray[np.float32]
 
@@ -30,8 +32,11 @@ _THIN_LINE = 11
 # The detector's memory grows with the area that it is given at once.
 _BAND_PIXELS = 750_000
 _BAND_MARGIN = 32
+_SOME_TEXT = 0.6
 _LINE_HEIGHT = 48
 _MAX_LINE_WIDTH = 4800
+# An icon or two in a line stay below this.
+_MOST_SKIPPED = 0.8
 
 
 def read_lines(image: Image.Image) -> list[Line]:
@@ -84,9 +89,12 @@ def _find_outlines(image: Image.Image, scale: float) -> list[Floats]:
     for top in range(0, height, step):
         start, end = max(0, top - _BAND_MARGIN), min(height, top + step + _BAND_MARGIN)
         likelihood = _run(_model("det", _THREADS), copy.crop((0, start, width, end)))
+        # Given a band with no text, the detector sees thousands of faint specks.
+        likelihood *= likelihood.max() > _SOME_TEXT
         bands.append(likelihood[:, :, top - start : top - start + step])
+    # Any cap on the candidates would drop the lines at the top.
     outline = DBPostProcess(
-        thresh=0.3, box_thresh=0.5, max_candidates=3000, unclip_ratio=1.6, use_dilation=True
+        thresh=0.3, box_thresh=0.5, max_candidates=sys.maxsize, unclip_ratio=1.6, use_dilation=True
     )
     corners, _ = outline(np.concatenate(bands, axis=2), (image.height, image.width))
     return [np.asarray(each, np.float32) for each in corners]
@@ -125,4 +133,20 @@ def _read_line(image: Image.Image, outline: Floats) -> Line:
     reach = height / 4
     words = (Word(a, b, centres[a] - reach, centres[b - 1] + reach) for a, b in spans)
     run, fall = (outline[1] - outline[0]).tolist()
-    return Line(text, box, confidence, fall / max(1, run), tuple(words))
+    read = [step for step in steps if _alphabet()[best[step]] != " "]
+    skipped = _skipped(strip, (np.array(read) + 0.5) / len(best) * strip.width)
+    misread = bool(half_known_language(text)) or (skipped > _MOST_SKIPPED and width > 3 * height)
+    return Line(text, box, confidence, fall / max(1, run), tuple(words), misread=misread)
+
+
+def _skipped(strip: Image.Image, centres: NDArray[np.float64]) -> float:
+    """How much ink gave no character, in heights of the line.
+
+    The model passes over letters that it lacks, and is no less sure of the rest.
+    """
+    grey = np.asarray(strip.convert("L"), np.float32)
+    contrast = np.abs(grey - np.median(grey))
+    # Rules and dotted leaders are too thin to count.
+    inked = np.flatnonzero((contrast > contrast.max() / 2).mean(axis=0) > 0.15)
+    distances = np.abs(inked[:, np.newaxis] - centres).min(axis=1, initial=strip.width)
+    return float((distances > 0.6 * _LINE_HEIGHT).sum() / _LINE_HEIGHT)

@@ -72,8 +72,9 @@ class _Pages:
             text = "" if garbled else tidy(layer)
             if garbled or needs_ocr(page, text):
                 text = scanner.complete(page, text)
-            notes = "\n".join(annotation_lines(self._document, page))
-        return f"{text}\n\n{notes}"
+            notes = annotation_lines(self._document, page)
+            shown = set(text.split())  # A link often spells out its own target.
+        return f"{text}\n\n" + "\n".join(note for note in notes if note not in shown)
 
     def close(self) -> None:
         self._document.close()

@@ -5,7 +5,7 @@ import time
 
 import pypdfium2 as pdfium
 
-from memex.extract.draft import Draft
+from memex.extract.draft import NOT_READ_YET, Draft, past_ocr_limit
 from memex.extract.limits import MAX_OCR_PAGES, MAX_OCR_SECONDS, MAX_SCAN_PIXELS
 
 # A scan may carry a little real text: a stamp, a page number, the scanning app's name.
@@ -58,12 +58,9 @@ class Scanner:
 
     def _obstacle(self, page: pdfium.PdfPage) -> str | None:
         if not self._enabled:
-            return "scanned pages have not been read yet"
+            return NOT_READ_YET
         if self._pages_read >= MAX_OCR_PAGES or time.monotonic() > self._deadline:
-            return (
-                f"only the first {self._pages_read} scanned pages were read: the limit is "
-                f"{MAX_OCR_PAGES} pages or {MAX_OCR_SECONDS // 60} minutes"
-            )
+            return past_ocr_limit(self._pages_read)
         if any(math.prod(each.get_px_size()) > MAX_SCAN_PIXELS for each in _pictures(page)):
             return f"a page renders past the limit of {MAX_SCAN_PIXELS // 10**6} megapixels"
         return None

@@ -1,4 +1,4 @@
-"""A PDF page's own text, with typesetting undone, and its form fields and comments."""
+"""A PDF page's own text, with typesetting undone, and its form fields, comments and links."""
 
 import ctypes
 import re
@@ -9,6 +9,8 @@ from itertools import pairwise
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
+
+from memex.extract.formats.pdf.glyphs import text_as_set
 
 # PDFium puts this in place of a hyphen and the line end after it.
 _BREAK = "\ufffe"
@@ -32,26 +34,12 @@ _ACCENTS = dict(zip("¨´`ˆ˜ˇ¸˚", "\u0308\u0301\u0300\u0302\u0303\u030c\u03
 _LOOSE_ACCENT = re.compile("[¨ˆ˜ˇ¸˚][A-Za-zı]|´[AEIOUaeiouı]|`(?<=[a-z]`)[aeiouı]")
 _UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
 
-_BEFORE_LAM = re.compile("[ء-ي]ل")
-_LOOSE_VOWEL_MARK = re.compile(" ([\u064b-\u0652]+)([ء-ي])")
-_LATIN_THEN_RIGHT_TO_LEFT = re.compile("[א-תء-ي](?<=[A-Za-z].)")
+_CHANGE_OF_SCRIPT = re.compile("[א-תء-ي](?=[A-Za-z])|[A-Za-z](?=[א-תء-ي])")
 
 
 def layer_text(page: pdfium.PdfPage) -> str:
     with closing(page.get_textpage()) as layer:
-        text: str = layer.get_text_range(errors="replace")
-        if "ل" in text:
-            text = _BEFORE_LAM.sub(lambda pair: _in_logical_order(layer, pair), text)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _in_logical_order(layer: pdfium.PdfTextPage, pair: re.Match[str]) -> str:
-    """PDFium reverses right-to-left text, and with it the two letters of one ligature."""
-    first, second = (
-        pdfium.raw.FPDFText_GetCharIndexFromTextIndex(layer, pair.start() + step) for step in (0, 1)
-    )
-    one_glyph = min(first, second) >= 0 and layer.get_charbox(first) == layer.get_charbox(second)
-    return pair[0][::-1] if one_glyph else pair[0]
+        return text_as_set(layer)
 
 
 def is_garbled(text: str) -> bool:
@@ -68,8 +56,7 @@ def tidy(text: str) -> str:
     text = _GLYPH_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
     text = _TEX_LIGATURE.sub(lambda code: _TEX_LIGATURES[code[0]], text)
     text = _LOOSE_ACCENT.sub(_accented, text)
-    text = _LOOSE_VOWEL_MARK.sub(r"\2\1", text)
-    text = _LATIN_THEN_RIGHT_TO_LEFT.sub(r" \g<0>", text)
+    text = _CHANGE_OF_SCRIPT.sub(r"\g<0> ", text)
     text = text.replace("\xad\n", "").replace("\xad", "").replace(" \n", "\n")
     return unicodedata.normalize("NFC", _UNMAPPED.sub("", text))
 
@@ -104,25 +91,37 @@ def mend_hyphens(pages: list[str]) -> list[str]:
     ]
 
 
-_WITHOUT_OWN_TEXT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
-
-
 def annotation_lines(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> list[str]:
     # The buttons of one radio group all give the same line.
-    return list(dict.fromkeys(filter(None, _lines(document.formenv, page))))
+    return list(dict.fromkeys(filter(None, _lines(document, page))))
 
 
-def _lines(form: object, page: pdfium.PdfPage) -> Iterator[str]:
+def _lines(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:
+    for annotation, kind in annotations(page):
+        if kind == raw.FPDF_ANNOT_WIDGET:
+            yield _field_line(document.formenv, annotation)
+        elif kind == raw.FPDF_ANNOT_LINK:
+            yield _link_target(document, annotation)
+        elif kind != raw.FPDF_ANNOT_POPUP:
+            yield _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+
+
+def annotations(page: pdfium.PdfPage) -> Iterator[tuple[object, int]]:
+    """Each with its subtype. One is valid only until the next is taken."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         try:
-            kind = raw.FPDFAnnot_GetSubtype(annotation)
-            if kind == raw.FPDF_ANNOT_WIDGET:
-                yield _field_line(form, annotation)
-            elif kind not in _WITHOUT_OWN_TEXT:
-                yield _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+            yield annotation, raw.FPDFAnnot_GetSubtype(annotation)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _link_target(document: pdfium.PdfDocument, annotation: object) -> str:
+    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+    buffer = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0))
+    raw.FPDFAction_GetURIPath(document, action, buffer, len(buffer))
+    target = " ".join(buffer.value.decode(errors="replace").split())
+    return "" if target.lower().startswith(("javascript:", "data:", "#")) else target
 
 
 def _field_line(form: object, annotation: object) -> str:
