@@ -150,9 +150,8 @@ def what_it_exports(source: Path | bytes) -> str | None:
     """What a file holds, in words, if it is an export or an archive with one."""
     try:
         with ExitStack() as stack:
-            opened: IO[bytes]
-            opened = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
-            head = (file := stack.enter_context(opened)).read(HEAD_BYTES)
+            file: IO[bytes] = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source)
+            head = stack.enter_context(file).read(HEAD_BYTES)
             found: Iterator[Export | Row | None]
             if head.startswith(_ZIP):
                 members = (m for m in _zipped(zipfile.ZipFile(file)) if _may_be_opened(m.name))
