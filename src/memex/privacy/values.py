@@ -17,7 +17,7 @@ _TEMPLATE = re.compile(
 _STAND_IN = re.compile(
     r"""(?ix)^[$@:][a-z_][\w.]*(?:$|->|[\[(])|\$\{|\{\{|\{[a-z_]*\}
       |(?:^|[\W_])(?:your|tu|votre|dein|insert|enter|replace|paste)(?:[\W_]|api|pass|key|tok|sec)
-      |[\W_]here$|placeholder|^change[\W_]?(?:me|this|it)$
+      |^pass(?:wor)?d\]$|^\\[UL]\$|[\W_]here$|placeholder|^change[\W_]?(?:me|this|it)$
       |^(?:my|the|some|example|dummy|fake|test|sample|new|old|db)?[\W_]?(?:api|access)?[\W_]?
         (?:pass(?:w(?:or)?d|phrase)?|pwd?|secret|token|key|user(?:name)?|value)$
       |^(?:null|nil|none|true|false|undefined|str(?:ing)?|text|bytes|bool(?:ean)?|todo|tbd|n/a
@@ -31,9 +31,10 @@ _CODE = re.compile(
 )
 _TECHNICAL_TERM = re.compile(
     r"""(?ix)(?:sha|md|aes|rsa|utf|base|pbkdf|argon|oauth|wpa|tls|iso|rfc|cve|pkcs|fido|ipv|[hre]s
-        |u?int|win|ed|x|v)[-\#]?\d[\w./-]*
+        |scram-sha|ieee|ecma|ansi|din|pep|u?int|win|ed|x|v)[-\#]?\d[\w./-]*
       |[\d.,+/:-]+-?(?:char|digit|bit|byte|day|hour|min|letter|word|factor|step|st$|nd$|rd$|th$)\w*
       |\d+(?:[.,/:-]\d+)+\+?|[\w.+-]+@[\w-]+(?:\.[a-z]+)+|\w+://.*|1password.*
+      |[\w.-]+@[\w.-]+'s
       |[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|txt|md|pdf|html?|json|ya?ml|[jt]sx?|py|php|conf|csv)"""
 )
 _CLEARLY_RANDOM = 10.0
@@ -50,6 +51,11 @@ def is_placeholder(value: str) -> bool:
 def is_code(value: str) -> bool:
     """A call, an attribute, an index or a path, which fetches a secret but is none."""
     return bool(_CODE.match(value[:200])) and randomness(value) < _CLEARLY_RANDOM
+
+
+def is_technical_term(value: str) -> bool:
+    """The name of a standard or an algorithm, a version, a measure, an address or a file."""
+    return bool(_TECHNICAL_TERM.fullmatch(value[:200]))
 
 
 def is_key(value: str, shortest: int = 12) -> bool:

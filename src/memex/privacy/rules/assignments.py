@@ -36,7 +36,7 @@ _VAGUE_NAME = re.compile(r"(?:\b(?:keys?|salt|pepper|seed|sid)|sess(?:ion)? ?id|
 _HARMLESS_NAME = re.compile(
     r"\b(?:pub(?:lic)?|publishable|primary|foreign|cache|partition|sort|idempotency|site|object|row"
     r"|routing|host|gpg|page|next|continuation|sync|cancellation|message|account(?= sid)|render"
-    r"|first|second) ?(?:key|token|sid|pass)$"
+    r"|first|second) ?(?:key|token|sid|pass)$|\b(?:[abdmoq]+psk)$"
     r"|\b(?:forgot|show|hide|change|reset|invalid|wrong|enter) password$"
 )
 _NAME_BEHIND = re.compile(r"[\w.-]*", re.A)
@@ -51,6 +51,9 @@ _NEXT_FIELD = re.compile(r"""[;&,][A-Za-z][\w ]{1,24}=|</|\\n|["'][,;)}\]>]*$|",
 _LINE_ENDS = re.compile(r"[ \t]*(?:[\r\n]|$|#|;[A-Z])")
 _NAMES_A_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key|contrase|senha|hash|auth")
 _IDENTIFIER = re.compile(r"[A-Za-z]*(?:_|[a-z][A-Z])[A-Za-z_]*\d{0,2}|[a-z]{1,4}\d")
+
+# Options within an option, a grammar's slots, JSON and subscripts.
+_SYNTAX = re.compile(r"""^[\w.:]*[a-z]{3}=[a-z<]|^\{"|^\$\w+[{\[]""")
 
 
 class Value(NamedTuple):
@@ -89,7 +92,7 @@ def judge(name: str, value: str, literal: bool) -> str | None:
     if _SECRET_NAME.search(words):
         chosen = literal and words.endswith(("secret", "secret key"))
         return CREDENTIAL if _is_credential(value, literal, chosen) else None
-    if _VAGUE_NAME.search(words) and is_key(value, shortest=16):
+    if _VAGUE_NAME.search(words) and is_key(value, shortest=16) and not _SYNTAX.search(value):
         # Under a bare `key`, a UUID or a digest is far more often a record's identifier.
         identifier = UUID.search(value) or re.fullmatch(r"[0-9a-f]{,63}|.*[/:].*\.\w+", value[:200])
         return CREDENTIAL if name.isupper() or not identifier else None
@@ -97,7 +100,7 @@ def judge(name: str, value: str, literal: bool) -> str | None:
 
 
 def _is_password(value: str, literal: bool) -> bool:
-    if len(value) < 4 or is_placeholder(value):
+    if len(value) < 4 or is_placeholder(value) or re.fullmatch(r"\d+-A?PSK", value):
         return False
     if " " in value:
         words = value.split()
@@ -129,6 +132,8 @@ def _is_credential(value: str, literal: bool, chosen: bool) -> bool:
 def _read_assignment(text: str, start: int, end: int) -> Iterator[Finding]:
     value = value_at(text, end)
     if not value or len(value.text) < 4 or text[end : end + 1] in ("=", ":"):
+        return
+    if text[end - 1] == ">" and re.match(r"\W?<[a-z]", value.text):  # "<password>@<host>"
         return
     if text[start:end] in value.text:  # More assignments, which are read in their turn.
         return
@@ -175,7 +180,31 @@ def _read_argument(text: str, start: int, end: int) -> Iterator[Finding]:
             yield found
 
 
+# <name attributes>v</name>, <entry key="name">v</entry> and <name>name</name><value>v</value>
+_CONTENT = r">\s*(?:<value>\s*)?(?:<!\[CDATA\[)?[^<>\n]+(?:\]\]>)?\s*</"
+_ELEMENTS = (r"""(?:\s[^<>]*|["']\s*)?""", r"</(?:name|key)>\s*<(?:value|string)")
+_ELEMENT_PARTS = re.compile(
+    r"([\w-]+)(?:</\w+>\s*<\w+|[^<>]*+)>\s*+(?:<value>\s*+)?(?:<!\[CDATA\[)?(.{4,200}?)(?:\]\]>)?\s*</(\w*)"
+)
+_OPENING = re.compile(r"""(?:<(?:\w+:)?|\b(?:name|key)=["']|<(?:name|key)>)([\w.-]*)$""")
+# What these hold is shown to a reader: `<string name="password">Kennwort</string>`.
+_SHOWN = frozenset({"a", "b", "button", "div", "label", "p", "span", "td", "textarea", "th"})
+
+
+def _read_element(text: str, start: int, end: int) -> Iterator[Finding]:
+    """Between tags, even a plain word is a value: it can be neither a variable nor talk."""
+    opening = _OPENING.search(text, max(0, start - 70), start)
+    parts = _ELEMENT_PARTS.match(text, start, end + 20)
+    if not (opening and parts) or parts[3] in _SHOWN:
+        return
+    is_label = parts[3] == "string" and "name=" in opening[0]
+    value = parts[2].lower() if parts[2].istitle() and not is_label else parts[2]
+    if kind := judge(opening[1] + parts[1], value, literal=not is_label):
+        yield Finding(*parts.span(2), kind)
+
+
 RULES = (
+    *(Rule(CREDENTIAL, _NAME + tag + _CONTENT, _read_element) for tag in _ELEMENTS),
     Rule(CREDENTIAL, f"{_NAME}(?:{'|'.join(_SEPARATORS)})", _read_assignment),
     Rule(CREDENTIAL, _ARGUMENT, _read_argument),
 )

@@ -6,6 +6,7 @@ from memex.privacy.rules import (
     commands,
     generated,
     labels,
+    logins,
     private_keys,
     recovery,
     tokens,
@@ -15,7 +16,7 @@ from memex.privacy.rules import (
 # Each group is one automaton, whose size is the product of what its cues count at the same time.
 GROUPS = (
     (*private_keys.RULES, *tokens.RULES),
-    (*urls.RULES, *commands.RULES),
+    (*urls.RULES, *commands.RULES, *logins.RULES),
     (*assignments.RULES, *labels.RULES, *recovery.HEADING_RULES),
     (*cards.RULES, *recovery.LIST_RULES, *generated.RULES),
     recovery.SEED_RULES,

@@ -118,7 +118,11 @@ _DIRECTIVE = (
     r"\b(?:net user \S+|add_user \S+|wpa_passphrase \S+|requirepass|masterauth"
     r"|enable secret(?: \d)?|wifi-sec\.psk) "
 )
-_SQL = r"(?i)\bidentified (?:with \w+ )?by |\b(?:with|encrypted|login) password "
+_SQL = (
+    r"""\bIDENTIFIED (?:WITH \w+ )?BY """
+    r"""|(?i:(?:\b(?:user|to) \S+|['"`]) identified (?:with \w+ )?by """
+    r"|\b(?:with|encrypted|login) password )"
+)
 _LOGIN_CALL = r"(?:\.login|[aA]uth ?= ?|BasicAuth|Credentials?|\.auth)\("
 _TOKEN = r"[\w.+/=~%|:-]{8,}"
 _AUTHORIZATION = rf"""(?i:authorization)["']?[ \t]*[:=,][ \t]*["']?[\w-]+ {_TOKEN}"""

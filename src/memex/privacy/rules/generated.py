@@ -34,6 +34,10 @@ _PUBLIC = re.compile(
 )
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _BRACKET_PAIR_BITS = 8.0
+# Emphasis, a heading or a tag: the marks are not part of the word.
+_MARKDOWN = re.compile(
+    r"(\*{1,3}|_{1,3}|~~|==|`)(.+?)[:.!?]*\1[:.,;!?]*|#{1,6}([A-Za-z][a-z]+\d*)[:!?]*"
+)
 _PERCENT_ESCAPES = re.compile(r"(?:%[0-9A-F]{2}[^%]*){2}")
 # How people satisfy a password policy: Summer2024!, Ramesh@123, P@ssw0rd1.
 _CHOSEN = re.compile(
@@ -54,6 +58,8 @@ def bare_kind(word: str) -> str | None:
 
 
 def is_generated(word: str, evidence: float = _ALONE) -> bool:
+    if marked := _MARKDOWN.fullmatch(word):
+        word = marked[2] or marked[3]
     if not _SHORTEST_WITH_SYMBOLS <= len(word) <= _LONGEST or not re.fullmatch("[!-~]+", word):
         return False
     if _is_apple_password(word):

@@ -51,6 +51,8 @@ _OTHER_SUBJECT = re.compile(
     r"|contract|user(?:name)?|login|ticket|order|version|error|issue|idempotency|usuario)\b"
 )
 _SENTENCE_ENDS = re.compile(r"[.?!;]\s|[。？\0]")
+# The label was an argument, and another statement or the next command has begun.
+_CODE_GOES_ON = re.compile(r"^\w*(?:[)\]]|, *[\w$*]).*(?:[=;{]|\w\()|\s\$ ", re.DOTALL)
 _QUOTES = "\"'`«»"
 
 
@@ -76,6 +78,8 @@ def _candidates(text: str, end: int) -> Iterator[tuple[str, int, str]]:
         word, start = _unwrapped(match[0], match.start())
         between = window[:start]
         if _SENTENCE_ENDS.search(between) or _OTHER_SUBJECT.search(between):
+            return
+        if _CODE_GOES_ON.search(between) and not is_generated(word):
             return
         if match.start() or not window[0].isascii() or not text[end - 1].isascii():
             yield word, end + start, between
@@ -113,6 +117,8 @@ def _is_password(word: str, between: str, line_ends: bool) -> bool:
         return False
     if is_generated(word) or is_passphrase(word):
         return True
+    if re.match(r"%[sdr(]|.*(?:\\[rn]|<[a-z]+>)", word):  # A format string, or a syntax.
+        return False
     adjacent = not between.strip(" \t\r\n|*" + _QUOTES)
     introduced = bool(_INTRODUCED.search(between)) and not re.fullmatch(r"\s*[!=]*=\s*", between)
     if word.isdigit():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from memex.privacy.scan import Rule, Span
+from memex.privacy.values import is_technical_term
 from memex.privacy.wordlists import WordList, any_seed_word, seed_lists, unaccented
 
 _SEED_LENGTH = 12
@@ -61,6 +62,7 @@ _CODE = re.compile(
     r"|[A-Za-z0-9]{3,8}(?:-[A-Za-z0-9]{3,8}){1,7}|[A-Za-z0-9]{6,32})(?![\w/@-])",
     re.M | re.A,
 )
+_NAME = re.compile(r"[A-Za-z]{2,}\d+[A-Za-z]?|\d+[A-Za-z]{2,}")
 _HEADING_AGAIN = re.compile(f"(?i){CODE_HEADINGS}")
 _REACH = 700
 _LEAST_UNDER_HEADING, _LEAST_UNLABELLED = 3, 6
@@ -76,7 +78,7 @@ def _read_labelled_codes(text: str, start: int, end: int) -> Iterator[Span]:
     if heading := _HEADING_AGAIN.search(text, end, limit):
         limit = heading.start()  # What follows that one is read from there.
     codes = list(_CODE.finditer(text, end, limit))
-    sure = [code for code in codes if _is_no_word(code[0])]
+    sure = [code for code in codes if _is_no_word(code[0]) and not _is_name(text, end, code)]
     if not sure:
         return
     shape, count = Counter(_shape(code[0]) for code in sure).most_common(1)[0]
@@ -90,6 +92,17 @@ def _read_labelled_codes(text: str, start: int, end: int) -> Iterator[Span]:
         r"\w*(?: [\w ]{1,30})?(?::| is)\s*|\w*\s*", text[end : sure[0].start()]
     ):
         yield sure[0].span()
+
+
+def _is_name(text: str, heading_end: int, code: re.Match[str]) -> bool:
+    """A standard, a model or a measure in a sentence: "RFC3339", "RTX4090", "30seconds"."""
+    if not _NAME.fullmatch(code[0]):
+        return False
+    if is_technical_term(code[0]) and len(re.sub(r"\d", "", code[0])) > 2:
+        return True
+    # Codes are listed after a colon, or on lines of their own.
+    lead = re.split(r"[:\n]", text[heading_end : code.start()])[-1]
+    return bool(re.search(r"\b(?!(?:are|is|and|or)\b)[a-z]{2,} ", lead))
 
 
 def _is_no_word(code: str) -> bool:
