@@ -90,6 +90,42 @@ def test_pages_that_only_resemble_walls_are_read(web, read, html):
     assert STORY[:75] in read(web.add("/", html)).text
 
 
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        ("<p>Potwierdź, że jesteś człowiekiem, wykonując poniższą czynność.</p>", "Sklep"),
+        ("<p>以下のアクションを完了して、あなたが人間であることを確認してください。</p>", ""),
+        ("<p>يرجى التحقق من أنك إنسان للمتابعة</p>", "متجر"),
+        ("<p>Lütfen robot olmadığınızı doğrulayın.</p>", "Güvenlik"),
+        # In languages for which there is no wording.
+        ("<h1>verslun.test</h1><p>verslun.test þarf að yfirfara öryggi tengingar.</p>", "Bíddu"),
+        ("<h1>siop.test</h1><p>Cadarnhewch eich bod yn berson.</p>", "Un eiliad…"),
+        ("<p>Egiaztatu gizakia zarela.</p><p>Ray ID : 8c1f00aa12bc34de</p>", "Itxaron"),
+    ],
+    ids=range(7),
+)
+def test_a_captcha_in_any_language(web, read, body, title):
+    with pytest.raises(Unreadable, match="captcha"):
+        read(web.add("/", page(body, title, "<meta charset=utf-8>")))
+
+
+@pytest.mark.parametrize(
+    ("title", "more"),
+    [
+        ("Access denied: fixing S3 bucket policies", ""),
+        ("Access denied: MySQL", ""),
+        ("Just a moment - why bread needs its rest", ""),
+        ("Login: a short history", ""),
+        ("Page not found: custom error pages in nginx", ""),
+        ("Why my bakery's shop has no puzzles any more", "Nobody likes to prove you are human."),
+        ("bakery.test", "Write to us at bakery.test any day."),
+    ],
+)
+def test_a_short_page_about_a_wall_is_read(web, read, title, more):
+    html = page(f"<h1>{title}</h1><p>{STORY[:75]} {more}</p>", title)
+    assert STORY[:75] in read(web.add("/", html)).text
+
+
 def test_no_public_article_is_taken_for_a_wall(web, read):
     for source in sorted(needs.shared("samples/pages").glob("*/source.html")):
         assert read(web.add("/", source.read_bytes())).status == "ready", source.parent.name

@@ -1,6 +1,7 @@
 """One policy for each form of item: what names it, what becomes of it when the same thing is
 offered again, and what stays when some of its sightings are forgotten."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -9,7 +10,15 @@ from typing import NamedTuple, TypeGuard, TypeVar
 from zlib import crc32
 
 from memex import clock
-from memex.ingest.identity import Identity, file_name, note_name, path_name, text_name, title_name
+from memex.ingest.identity import (
+    Identity,
+    file_name,
+    note_name,
+    page_name,
+    path_name,
+    text_name,
+    title_name,
+)
 from memex.ingest.offers import Arrival
 from memex.model import (
     CARRIED_OVER,
@@ -26,7 +35,7 @@ from memex.model import (
 )
 from memex.store.brought import Brought, narrowed
 from memex.text.paths import path_from
-from memex.text.urls import url_identity
+from memex.text.urls import anchor_of, is_amp, url_identity
 
 R = TypeVar("R", bound=Record)
 # In a page's metadata: the last and the first visit that brought its text, and the last one that
@@ -34,6 +43,7 @@ R = TypeVar("R", bound=Record)
 TEXT_SEEN_AT, TEXT_FIRST_SEEN_AT, BROWSER_SEEN_AT = "textSeenAt", "textFirstSeenAt", "browserSeenAt"
 # The extension and the browser's history time one visit a little differently.
 SAME_VISIT = 10 * clock.SECOND
+_UNREAD_COUNT = re.compile(r"\(\d+\+?\) ?")
 
 
 class Merged(NamedTuple):
@@ -309,7 +319,8 @@ class PagePolicy(TextPolicy):
     """A visited page or a saved link. No sighting without text takes away the text that it has."""
 
     def identify(self, record: Record) -> Identity:
-        return Identity(f"url:{url_identity(record.url or '')}")
+        url = record.url or ""
+        return Identity(page_name(url_identity(url), anchor_of(url) if "#" in url else ""))
 
     def merge(self, item: Item, record: Record, arrival: Arrival, moved: bool) -> Merged:
         if form_of(item) != "page":
@@ -326,7 +337,8 @@ class PagePolicy(TextPolicy):
             # A title that came with the text is that text's own.
             is_free = not _times_of_text(item) and _last_seen(record) >= _last_seen(item)
             if record.title and (not item.title or is_free):
-                item = replace(item, title=record.title, url=record.url)
+                url = item.url if is_amp(record.url or "") else record.url
+                item = replace(item, title=record.title, url=url)
             return Merged(item if item.has_text else _as_unread(item), record.seen)
         if not (was_saved or item.has_text):
             taken = _as_unread(_taking(item, record))
@@ -408,6 +420,12 @@ def without(record: R, before: Iterable[Brought], kept: Iterable[Brought]) -> R:
     """`record` has the sightings that are left. What only the others brought is taken out."""
     before, kept = (sorted(runs, key=lambda run: (run.last, run.first)) for runs in (before, kept))
     return policy_of(record).without(record, before, kept)
+
+
+def is_another_page(item: Item, record: Record) -> bool:
+    """For one address under two anchors: a jump within a page leaves its title as it is."""
+    one, other = (_UNREAD_COUNT.sub("", page.title or "").casefold() for page in (item, record))
+    return one not in other and other not in one
 
 
 def same_visits(item: Item, seen: list[Sighting]) -> list[Sighting]:

@@ -156,7 +156,10 @@ class Gate:
         if not (isinstance(cleared, Cleared) and (name := identify(cleared.record).name)):
             return None
         with self.database.read() as sql:
-            return names.look_up(sql, self.database.digest(name)).item
+            found = (
+                names.look_up(sql, self.database.digest(n)) for n in (cleared.anchored_name(), name)
+            )
+            return next((entry.item for entry in found if entry.item), None)
 
     def count_skipped(self, source: str, reason: str, times: int = 1) -> None:
         """For what a source dropped before it had a record to offer."""

@@ -5,6 +5,7 @@ Names are worked out from a record's own fields, so they also hold for an export
 
 import os
 from typing import NamedTuple
+from urllib.parse import unquote
 
 _LETTER_OF_BYTE = (b"abcdefghjkmnpqrstuvwxyz23456789" * 9)[:256]
 
@@ -35,6 +36,10 @@ def file_name(sha256: str) -> str:
 
 def path_name(path: str) -> str:
     return f"path:{path}"
+
+
+def page_name(key: str, anchor: str = "") -> str:
+    return f"url:{key}#{unquote(anchor)}" if anchor else f"url:{key}"
 
 
 def note_name(note_id: str) -> str:

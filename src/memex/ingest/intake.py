@@ -1,5 +1,6 @@
 """The gate's second half, inside its transaction: may this record enter, and as which item?"""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 from memex import clock
 from memex.filters import Where
 from memex.ingest.exclusions import excluding_rule
-from memex.ingest.forms import identify, merge, policy_of, same_visits, seen_only
+from memex.ingest.forms import identify, is_another_page, merge, policy_of, same_visits, seen_only
 from memex.ingest.identity import (
     Identity,
     fingerprint_name,
     id_name,
     new_id,
+    page_name,
     share_name,
     sighting_name,
 )
@@ -23,6 +25,7 @@ from memex.store import brought, controls, items, jobs, names
 from memex.store.controls import Gap
 from memex.store.database import Write
 from memex.store.jobs import JobKind
+from memex.text.urls import anchor_of, former_identity, url_identity
 
 _INDEXED = (
     "type",
@@ -37,6 +40,7 @@ _INDEXED = (
     "text_from",
 )
 _MAX_ALIASES = 1000
+_HAS_OTHER_NAMES = re.compile("(?i)#|%23|amp|usqp")
 _ONE_SITTING = 15 * clock.MINUTE
 
 
@@ -49,6 +53,13 @@ class Cleared(NamedTuple):
     # The id as it was offered. If it held a secret, only its keyed hash is kept.
     given_id: str | None
     kinds: list[str]
+
+    def anchored_name(self) -> str:
+        """The name that a page would have with the anchor that was dropped from its address."""
+        offered, url = self.offer.record.url or "", self.record.url or ""
+        if "#" not in offered or "#" in url or self.record.form != "page" or self.kinds:
+            return ""
+        return (anchor := anchor_of(offered)) and page_name(url_identity(url), anchor)
 
     def identity(self) -> Identity:
         """A title or a path names its item as it was before redaction. Names are only hashed."""
@@ -156,9 +167,24 @@ class Intake:
             cleared = cleared.seen_only(seen)
             record = cleared.record
 
+        cleared = self._told_apart(cleared)
         identity = cleared.identity()
         name = self._digest(identity.name) if identity.name else None
         key, forgotten_at = self._find(cleared, identity, name)
+        for former in self._former_entries(cleared):
+            forgotten_at = max(filter(None, (forgotten_at, former.forgotten_at)), default=None)
+            if former.item and self._heeds_tombstones:
+                seen = [
+                    s
+                    for s in cleared.record.seen
+                    if not self._was_removed(former.item, s, cleared.offer)
+                ]
+                if not seen:
+                    return Outcome("forgotten")
+                cleared = cleared.seen_only(seen)
+            if "#" not in (cleared.record.url or ""):
+                key = key or former.item
+        record = cleared.record
         if self._arrival is Arrival.LIVE and _has_passed(forgotten_at, since=record.seen[0].at):
             return Outcome("forgotten")
         if forgotten_at is not None and self._heeds_tombstones:
@@ -177,6 +203,38 @@ class Intake:
         if item is None:
             return self._add(cleared, identity, name)
         return self._merge(item, cleared, identity)
+
+    def _entry(self, name: str) -> names.Entry:
+        return names.look_up(self._tx.sql, self._digest(name))
+
+    def _told_apart(self, cleared: Cleared) -> Cleared:
+        """With its anchor back, if the title shows another page than that of the bare address."""
+        if not (name := cleared.anchored_name()):
+            return cleared
+        record = cleared.record
+        bare = self._entry(page_name(url_identity(record.url or ""))).item
+        if anchored := self._entry(name).item:
+            is_apart = anchored != bare
+        elif page := bare and items.load(self._tx.sql, bare, chars=0, seen=0):
+            # A share's title may be the user's own words.
+            are_titles = page.type == record.type == "history" or self._arrival is Arrival.IMPORTED
+            is_apart = are_titles and is_another_page(page, record)
+        else:
+            is_apart = False
+        if not is_apart:
+            return cleared
+        anchor = f"#{anchor_of(cleared.offer.record.url or '')}"
+        text = record.content + anchor * record.content.endswith(record.url or "")
+        return cleared._replace(record=replace(record, url=f"{record.url}{anchor}", content=text))
+
+    def _former_entries(self, cleared: Cleared) -> list[names.Entry]:
+        """What is known of a page under its other names: release 0.1's, and with its anchor."""
+        offered, url = cleared.offer.record.url or "", cleared.record.url or ""
+        if cleared.record.form != "page" or not _HAS_OTHER_NAMES.search(offered):
+            return []
+        others = {page_name(former_identity(offered)), page_name(former_identity(url))}
+        others |= {cleared.anchored_name()} - {""}
+        return [self._entry(name) for name in sorted(others) if name != cleared.identity().name]
 
     def _waited_out_a_pause(self, record: Record) -> bool:
         """A copy can wait for a locked vault until the pause in which it was made has ended."""
@@ -223,7 +281,7 @@ class Intake:
         if cleared.given_id and cleared.given_id != record.id:
             other_ids.append(cleared.given_id)
         wanted = [id_name(other) for other in other_ids] + ([place] if place else [])
-        for digest in map(self._digest, wanted):
+        for digest in map(self._digest, filter(None, (*wanted, cleared.anchored_name()))):
             if names.look_up(self._tx.sql, digest).item is None:
                 digests.append(digest)
         if digests:
@@ -253,7 +311,7 @@ class Intake:
         tx, record = self._tx, cleared.record
         record.seen = [self._as_known(old, s, cleared.offer) for s in same_visits(old, record.seen)]
         if self._heeds_tombstones:
-            seen = [s for s in record.seen if not self._was_removed(old, s, cleared.offer)]
+            seen = [s for s in record.seen if not self._was_removed(old.key, s, cleared.offer)]
             if not seen:
                 return Outcome("forgotten")
             if seen != record.seen:
@@ -336,7 +394,7 @@ class Intake:
         slack = 2**62 if offer.is_undated else clock.SECOND
         return items.sighting_near(self._tx.sql, item.key, sighting, slack) or sighting
 
-    def _was_removed(self, item: Item, sighting: Sighting, offer: Offer) -> bool:
-        name = sighting_name(item.key, sighting.at, sighting.via)
-        digest = self._digest(share_name(item.key) if offer.is_undated else name)
+    def _was_removed(self, key: int, sighting: Sighting, offer: Offer) -> bool:
+        name = sighting_name(key, sighting.at, sighting.via)
+        digest = self._digest(share_name(key) if offer.is_undated else name)
         return names.look_up(self._tx.sql, digest).forgotten_at is not None

@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from memex.model import MAX_TEXT_CHARS, Mark, Record
+from memex.model import MAX_TEXT_CHARS, Item, Mark, Record
 from memex.privacy.secrets import Finding, SecretFilter, apply_findings, marker
 from memex.store.brought import Brought
 from memex.text.display import storable
-from memex.text.urls import canonical_url
+from memex.text.urls import anchor_of, canonical_url, is_named_by_anchor
 
 MAX_TITLE_CHARS = 1000
 MAX_FIELD_CHARS = 20_000
@@ -97,6 +97,10 @@ class Scrubber:
         if not record.forced and canonical != url:
             record.url = self._secrets.clean_url(canonical)
             self.url_had_secret |= record.url != canonical
+        # Whether a stored page's anchor names it was settled when it came in.
+        is_settled = isinstance(record, Item) and "#" in url
+        if is_settled or ("#" in url and is_named_by_anchor(url, record.title or "")):
+            record.url += (anchor := anchor_of(url)) and f"#{anchor}"
         if record.url != given:
             if record.content.endswith(given) or self.url_had_secret:
                 record.content = record.content.replace(given, record.url)

@@ -5,8 +5,9 @@ page with next to no text, two on a short page, and none on a long one.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from lxml.html import HtmlElement
 
@@ -20,6 +21,10 @@ _JAVASCRIPT = "The page needs JavaScript to show its text."
 _MAX_CHARS = (-1, 400, 1500, 2500)
 _MAX_TEASER_CHARS = 3000
 _MAX_PROMPT_CHARS = 200
+_MAX_NAME_WORDS = 3
+_TITLE_BREAK = re.compile(r"\s[-–—|·•/]\s|(?<=:)\s")
+_HOST_LINE = re.compile(r"\A(?:[a-z0-9-]+\.)+(?!(?:js|py|txt|md|json|ya?ml)$)[a-z]{2,}$", re.M)
+_REQUEST_ID = re.compile(r"\bRay(?: ID)? ?[:：] ?[0-9a-f]{16}\b", re.I)
 _OUTSIDE_FURNITURE = "not(ancestor::nav | ancestor::aside | ancestor::header | ancestor::footer)"
 _XPATH_EXTENSIONS = {"re": "http://exslt.org/regular-expressions"}
 
@@ -32,17 +37,47 @@ class _Wall:
     title: str
     words: str
     markup: str = "false()"
+    # One more sign, told from the title and the text without knowing their language.
+    layout: Callable[[str, str], bool] | None = None
 
     def stands_in(self, page: HtmlElement, article: Extracted) -> bool:
-        parts = re.split(r"\s[-–—|·•/]\s|:\s", article.title or "")
-        titled = any(re.fullmatch(rf"(?:{self.title})\W*", part, re.I) for part in parts)
+        titles = (article.title or "", " ".join((page.findtext(".//title") or "").split()))
+        titled = any(map(self._is_its_title, titles))
         worded = bool(re.search(self.words, article.text, re.I))
         marked = bool(page.xpath(self.markup, namespaces=_XPATH_EXTENSIONS))
         signs = titled + worded + marked
+        if self.layout and (laid_out := self.layout(titles[1], article.text)):
+            signs = min(signs + laid_out, 3)
+        elif self.layout and signs == worded and self._has_a_subject(titles[1]):
+            return False
         # One sign does not outweigh a page's own statement that it holds an article.
         if signs == 1 and page.xpath("//article[.//p][not(.//form)]"):
             return False
         return len(article.text) <= _MAX_CHARS[signs]
+
+    def _is_its_title(self, title: str) -> bool:
+        """At most a site's name stands beside it. "Access denied: what to do" has a subject."""
+        parts = _TITLE_BREAK.split(title)
+        own = [part for part in parts if re.fullmatch(rf"(?:{self.title})[^\w:]*", part, re.I)]
+        return bool(own) and all(p in own or len(p.split()) <= _MAX_NAME_WORDS for p in parts)
+
+    def _has_a_subject(self, title: str) -> bool:
+        rest = re.sub(self.words, "", title, flags=re.I)
+        return len(rest.split()) > _MAX_NAME_WORDS + 2
+
+
+def _is_laid_out_as_challenge(title: str, text: str) -> bool:
+    """In any language, one names the site by its host and says so again, or gives a request id."""
+    if not (host := _HOST_LINE.search(text)):
+        return bool(_REQUEST_ID.search(text))
+    is_repeated = re.search(rf"(?<![@/\w.]){re.escape(host[0])}(?!/)", text[host.end() :], re.A)
+    is_waiting = title.endswith(("…", "..."))
+    return bool(is_waiting or _REQUEST_ID.search(text) or (is_repeated and host[0] not in title))
+
+
+def _phrases(name: str) -> str:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return "|".join(line.partition(": ")[2] for line in lines if not line.startswith("#"))
 
 
 _CHALLENGE = _Wall(
@@ -51,17 +86,20 @@ _CHALLENGE = _Wall(
     r"|are you (?:a )?(?:robot|human)|(?:security|robot|bot|browser) check(?:point)?|ddos-guard"
     r"|(?:human|bot|security) verification|verification required|client challenge|un momento"
     r"|pardon our interruption|making sure you.re not a bot|access to this page has been denied"
-    r"|um momento|un attimo|un instant|nur einen moment|вы не робот|安全验证",
+    r"|um momento|un attimo|un instant|(?:nur )?einen moment|even geduld|cierpliwości|chwileczkę"
+    r"|bir dakika lütfen|один момент|(?:вы|ви) не робот|tunggu sebentar|chờ một chút|لحظة"
+    r"|安全[验驗][证證]|人[机機][验驗][证證]|[请請]稍候|しばらくお待ちください|잠시만 기다리십시오"
+    r"|sicherheits(?:über)?prüfung|v[ée]rifica\w+ de (?:sécurité|seguridad|segurança)",
     words=r"(?:verify|verifying|confirm|prove|sure|know) (?:that )?you(?: a|.)re (?:a |not a )?"
     r"(?:human|(?:ro)?bot)|checking (?:your browser|if the site connection)|unusual traffic from"
     r"|(?:complete|solve) the (?:captcha|security check)|security of your connection"
     r"|you have been blocked|made us think you were a bot|incapsula incident|ray id:"
-    r"|no eres un robot|que eres (?:un ser )?humano|pas un robot|ein mensch sind|вы не робот"
-    r"|você (?:é (?:um )?humano|não é um robô)|(?:di essere|che sei) un essere umano",
+    rf"|{_phrases('challenges.txt')}",
     markup=f"//*[{_OUTSIDE_FURNITURE}][not(ancestor::form[.//textarea[not(@hidden)]])]"
     "[re:test(concat(@id, ' ', @class, ' ', @action, ' ', self::iframe/@src),"
     " 'captcha|turnstile|challenge-(form|stage|running|error)|anubis_|_Incapsula_', 'i')]"
     " | //script[re:test(concat(@src, .), '_cf_chl_opt|captcha-delivery|awswaf.com')]",
+    layout=_is_laid_out_as_challenge,
 )
 _OTHER_WALLS = (
     _Wall(

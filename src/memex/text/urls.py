@@ -74,6 +74,14 @@ _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _WHITESPACE = re.compile(r"\s")
 # "#/inbox", "#!/inbox", "#inbox/42" and "#map=12/48.8/2.3" choose the page; "#History" does not.
 _HASH_ROUTE = re.compile(r"(?:!/|/|!(?!/))[^?]|[!/]+\?.|[a-z]+(?:=[^/&?]*)?/")
+# So do a wiki's "#Boiler manual", a chat's "#@name" and an app's "#id=7", but not "#page=2".
+_HASH_NAME = re.compile(
+    r"[^=]*%20|@\w|(?:.*&)?(?:\w*id|q|query|search|doc|file|path|route|note|topic|board)=[^&]", re.I
+)
+# Apps put an encryption key in the fragment because no server is sent that part.
+_HASH_KEY = re.compile(r"REDACTED|[0-9a-f]{32}|(?=(?:[a-z0-9_-]*[A-Z]){4})[A-Za-z0-9_-]{20}")
+_MAX_ANCHOR_CHARS = 300
+_WORDS = re.compile(r"[^\W_]+")
 # Escapes that cannot be undone without changing the address: # % & + / = ?
 _STRUCTURAL_ESCAPE = re.compile(r"%(2[356BF]|3[DF])", re.IGNORECASE)
 
@@ -96,6 +104,19 @@ _WRAPPER = re.compile(
     r"|[\w.]+\.safelinks\.protection\.outlook\.com/)"
 )
 _WRAPPED_TARGET = re.compile(r"(?:^|&)(?:q|u|url|uddg)=(https?(?::|%3[Aa])[^&]+)")
+
+# A search engine's copy of an AMP page: host and path, which ends in the publisher's address.
+_AMP_CACHE = re.compile(
+    r"(?:(?:www\.)?(?:google\.(?:com?\.)?[a-z]{2,3}|bing\.com)/amp"
+    r"|(?:[\w-]+\.)?(?:cdn\.ampproject\.org|bing-amp\.com)/[cv])/(s/)?([\w-]+\.[\w.-]+(?:/.*)?)"
+)
+_AMP_PARAMETER = re.compile(
+    r"(?i)_?amp(?:=(?:1|true|yes)?)?|(?:output(?:type)?|format)=amp|(?:amp_\w+|usqp)=.*"
+)
+# A publisher's own mark. It counts only beside an article's slug or number: "/shop/amp" is a page.
+_AMP_IN_PATH = re.compile(r"^/amp(?=/.)|/amp(?=/articles?/)|/amp(?:\.html)?/?$|\.amp(?=\.html$|$)")
+_SLUG = re.compile(r"[^/]-[^/]|\d{4}")
+_CODE_HOSTS = frozenset({"github.com", "gitlab.com", "codeberg.org", "www.npmjs.com"})
 
 
 class _Address(NamedTuple):
@@ -121,8 +142,56 @@ def canonical_url(url: str) -> str:
 def url_identity(url: str) -> str:
     """The key under which one page is one item. It is not an address."""
     address = _canonical(url)
-    if address is None:
-        return url.strip()
+    return _key(_article(address)) if address else url.strip()
+
+
+def former_identity(url: str) -> str:
+    """The key that release 0.1 gave the page. What was forgotten then is known by no other."""
+    address = _canonical(url, formerly=True)
+    return _key(address) if address else url.strip()
+
+
+def is_amp(url: str) -> bool:
+    address = _canonical(url)
+    return address is not None and address != _article(address)
+
+
+def anchor_of(url: str) -> str:
+    """The fragment that `canonical_url` drops, unless it is no name: a key, or a parameter."""
+    address, canonical = _parse(url), _canonical(url)
+    if not (address and canonical) or canonical.route or canonical.path != address.path:
+        return ""
+    anchor = address.route.partition(":~:")[0]
+    is_name = len(anchor) <= _MAX_ANCHOR_CHARS and _WORDS.search(anchor)
+    if not is_name or _HASH_KEY.search(anchor) or link_subtype(url) != "link":
+        return ""
+    return without_tracking(anchor, address.host)
+
+
+def is_named_by_anchor(url: str, title: str) -> bool:
+    """Whether the title is the anchor's and not the path's, as in a wiki that is one file."""
+    anchor, path = (_run_together(unquote(part)) for part in (anchor_of(url), url.split("#")[0]))
+    parts = re.split(r"\s[-–—|·•/]\s|:\s", title)
+    return bool(anchor) and anchor not in path and anchor in map(_run_together, parts)
+
+
+def _run_together(text: str) -> str:
+    return "".join(_WORDS.findall(text.casefold()))
+
+
+def _article(address: _Address) -> _Address:
+    """Without the publisher's marks of an AMP page. That is a guess, so it is never fetched."""
+    if "amp" not in address.host + address.path or address.host in _CODE_HOSTS:
+        return address
+    host, path = address.host, address.path
+    if host.count(".") > 1 and path != "/":
+        host = host.removeprefix("amp.")
+    if _SLUG.search(path):
+        path = _AMP_IN_PATH.sub("", path)
+    return address._replace(host=host, path=path)
+
+
+def _key(address: _Address) -> str:
     key = _ascii_host(address.host).removeprefix("www.") + address.port
     key += _unescaped(address.path).rstrip("/")
     if address.query:
@@ -163,11 +232,11 @@ def moment_url(url: str, seconds: int) -> str:
     return f"{url.partition('#')[0]}#t={start}"
 
 
-def _canonical(url: str) -> _Address | None:
+def _canonical(url: str, formerly: bool = False) -> _Address | None:
     address = _parse(url)
     if address is None:
         return None
-    while target := _wrapped_target(address):
+    while target := _wrapped_target(address) or (None if formerly else _cached_page(address)):
         address = target
     if video := _video_id(address):
         return _Address("https", "www.youtube.com", path="/watch", query=f"v={video}")
@@ -179,7 +248,9 @@ def _canonical(url: str) -> _Address | None:
     elif host.endswith(".m.wikipedia.org"):
         host = re.sub(r"(?:\.m)+(?=\.wikipedia\.org$)", "", host)
     query = query and without_tracking(query, host)
-    return _Address(scheme, host, port, path, query, fragment and _route(fragment, host))
+    if query and not formerly:
+        query = "&".join(pair for pair in query.split("&") if not _AMP_PARAMETER.fullmatch(pair))
+    return _Address(scheme, host, port, path, query, fragment and _route(fragment, host, formerly))
 
 
 def _parse(url: str) -> _Address | None:
@@ -204,6 +275,16 @@ def _wrapped_target(address: _Address) -> _Address | None:
     return _parse(unquote(target[1])) if target else None
 
 
+def _cached_page(address: _Address) -> _Address | None:
+    if "amp" not in (place := address.host + address.path):
+        return None
+    if not (cached := _AMP_CACHE.fullmatch(place)):
+        return None
+    page = re.sub("(?i)%3F", "?", re.sub("(?i)%3D", "=", cached[2]))
+    query = address.query and ("&" if "?" in page else "?") + address.query
+    return _parse(f"{'https' if cached[1] else 'http'}://{page}{query}")
+
+
 def _video_id(address: _Address) -> str | None:
     if "youtu" not in address.host or address.port:
         return None
@@ -224,12 +305,16 @@ def _post_id(address: _Address) -> str | None:
     return match[1] if match else None
 
 
-def _route(fragment: str, host: str) -> str:
+def _route(fragment: str, host: str, formerly: bool) -> str:
     # What follows ":~:" is a phrase for the browser to highlight.
     path, _, query = fragment.partition(":~:")[0].partition("?")
     query = without_tracking(query, host)
     route = f"{path}?{query}" if query else path
-    return route if _HASH_ROUTE.match(route) else ""
+    if _HASH_ROUTE.match(route):
+        return route
+    if formerly or len(route) > _MAX_ANCHOR_CHARS or _HASH_KEY.search(route):
+        return ""
+    return route if _HASH_NAME.match(route) and route == without_tracking(route, host) else ""
 
 
 def _ascii_host(host: str) -> str:

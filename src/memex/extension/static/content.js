@@ -21,7 +21,7 @@ let timer;
 let isLooking = false;
 
 // An anchor is a place in the same page, but "#/inbox" and "#inbox/7" are other pages.
-const pageOf = (url) => url.replace(/#(?![/!]|[a-z]+(=[^/&?]*)?\/).*/, "");
+const pageOf = (url) => url.replace(/#(?![/!@]|[a-z]+(=[^/&?]*)?\/|[^=]*%20|(\w*id|q)=).*/, "");
 
 function watch(root) {
   observer.observe(root, { childList: true, characterData: true, subtree: true });
