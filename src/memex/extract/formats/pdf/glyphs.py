@@ -17,10 +17,11 @@ from pypdfium2 import raw
 
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u064a\u066e-\u06d3\u0710-\u07a5\ufb1d-\ufefc]")
 _LINES = re.compile(r"[^\r\n]+")
-# Kerning keeps some pairs together: "WA Y S".
-_SPACED = re.compile(r"(?<!\S)(?:\S{1,2}\s+){2,}\S{1,2}(?!\S)")
+# Two lone letters, or a line of nothing but lone characters.
+_MAY_BE_SPACED = re.compile(r"(?<!\S)[^\W\d_]\s+[^\W\d_](?!\S)|^(?:\S\s+){3,}\S$")
 # These are in ems.
-_WORD_GAP, _BEARING, _LEAST_TRACKING, _MOST_TRACKING = 0.17, 0.08, 0.1, 1.0
+_TOUCHING, _BEARING, _WORD_GAP = 0.04, 0.08, 0.17
+_LEAST_TRACKING, _MOST_TRACKING = 0.1, 1.0
 
 # These match a line's `_direction`s. Latin words and numbers run from the left in any line.
 _FROM_LEFT = re.compile(r"(?:N*L(?:[^R]*[LN])?|T?N+(?:SN+)*)T?")
@@ -41,6 +42,8 @@ class _Glyph:
     end: float
     baseline: float
     size: float
+    # A space that PDFium put in.
+    is_made_up: bool = False
 
 
 def text_as_set(layer: pdfium.PdfTextPage) -> str:
@@ -50,8 +53,9 @@ def text_as_set(layer: pdfium.PdfTextPage) -> str:
     lines: list[str | list[_Glyph]] = []
     for line in _LINES.finditer(text):
         if not (right_to_left and _RIGHT_TO_LEFT.search(line[0])):
-            lines.append(_unspaced(layer, line))
-        elif glyphs := list(_glyphs(layer, text, *line.span())):
+            is_spaced = _MAY_BE_SPACED.search(line[0])
+            lines.append(_unspaced(line[0], list(_glyphs(layer, line))) if is_spaced else line[0])
+        elif glyphs := [each for each in _glyphs(layer, line) if not each.is_made_up]:
             # PDFium breaks a line at its vowel marks.
             if lines and isinstance(last := lines[-1], list) and _is_level(last, glyphs):
                 last += glyphs
@@ -62,16 +66,14 @@ def text_as_set(layer: pdfium.PdfTextPage) -> str:
     )
 
 
-def _glyphs(layer: pdfium.PdfTextPage, text: str, start: int, end: int) -> Iterator[_Glyph]:
-    """One for each character, without the spaces that PDFium made up."""
+def _glyphs(layer: pdfium.PdfTextPage, line: re.Match[str]) -> Iterator[_Glyph]:
+    """One for each character."""
     x, y, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
-    place = len(text[:start].encode("utf-16-le")) // 2
-    for character in text[start:end]:
+    place = len(line.string[: line.start()].encode("utf-16-le")) // 2
+    for character in line[0]:
         index = raw.FPDFText_GetCharIndexFromTextIndex(layer, place)
         place += 1 + (character > "\uffff")
         left, bottom, right, top = layer.get_charbox(index, loose=True)
-        if character.isspace() and left == right:
-            continue
         raw.FPDFText_GetCharOrigin(layer, index, x, y)
         raw.FPDFText_GetMatrix(layer, index, matrix)
         scale = math.hypot(matrix.a, matrix.b) or 1
@@ -86,6 +88,7 @@ def _glyphs(layer: pdfium.PdfTextPage, text: str, start: int, end: int) -> Itera
             end=max(edges),
             baseline=y.value * across - x.value * up,
             size=abs(raw.FPDFText_GetFontSize(layer, index)) * scale or 1,
+            is_made_up=character.isspace() and left == right,
         )
 
 
@@ -108,36 +111,36 @@ def _with_spaces(glyphs: list[_Glyph], *, is_typed: bool = False) -> list[str]:
     return pieces
 
 
-def _unspaced(layer: pdfium.PdfTextPage, line: re.Match[str]) -> str:
-    def closed_up(run: re.Match[str]) -> str:
-        if not _may_be_words(run[0].split()):
-            return run[0]
-        span = (line.start() + each for each in run.span())
-        glyphs = list(_glyphs(layer, line.string, *span))
-        inked = [glyph for glyph in glyphs if not glyph.text.isspace()]
-        gaps = _gaps(inked)
-        is_typed = len(glyphs) - len(inked) > len(inked) / 2
-        # Spaces that were really typed are more often meant, and digits are often a table's.
-        if is_typed and not (run[0].isupper() or run[0].strip() == line[0].strip()):
-            return run[0]
-        if not any(map(str.isalpha, run[0])) and (is_typed or median(gaps) > 0.45):
-            return run[0]
-        if min(gaps) < -0.5 or not _LEAST_TRACKING < median(gaps) < _MOST_TRACKING:
-            return run[0]
-        return "".join(_with_spaces(inked, is_typed=is_typed))
+def _unspaced(line: str, glyphs: list[_Glyph]) -> str:
+    def is_loose(piece: re.Match[str]) -> bool:
+        """Kerning keeps some letters of a spaced word together, but not touching: "WAY S"."""
+        return all(gap > _TOUCHING for gap in _gaps(glyphs[slice(*piece.span())]))
 
-    return _SPACED.sub(closed_up, line[0])
+    runs = [list(run) for loose, run in groupby(re.finditer(r"\S+", line), is_loose) if loose]
+    for run in reversed(runs):
+        start, end = run[0].start(), run[-1].end()
+        if len(run) > 2 and (
+            closed := _closed_up(glyphs[start:end], is_line=len(run) == len(line.split()))
+        ):
+            line = line[:start] + closed + line[end:]
+    return line
 
 
-def _may_be_words(pieces: list[str]) -> bool:
-    """Unlike a formula, the choices "A B C D", or short words."""
-    joined = "".join(pieces)
-    plain = sum(each.lower() != each.upper() or each.isdigit() for each in joined)
-    return (
-        2 * sum(len(piece) == 1 for piece in pieces) > len(pieces)
-        and plain >= max(3, 0.7 * len(joined))
-        and any(ord(b) - ord(a) != 1 for a, b in pairwise(joined))
+def _closed_up(glyphs: list[_Glyph], *, is_line: bool) -> str | None:
+    """None for a formula, a row of a table, or the choices "A B C D"."""
+    inked = [glyph for glyph in glyphs if not glyph.text.isspace()]
+    text, gaps = "".join(glyph.text for glyph in inked), _gaps(inked)
+    is_typed = sum(not glyph.is_made_up for glyph in glyphs) > 1.5 * len(inked)
+    cased = sum(each.lower() != each.upper() for each in text)
+    is_words = (
+        cased + sum(map(str.isdigit, text)) >= 0.7 * len(text)
+        and any(ord(b) - ord(a) != 1 for a, b in pairwise(text))
+        and min(gaps) > 0
+        and _LEAST_TRACKING < median(gaps) < (_MOST_TRACKING if cased else _MOST_TRACKING / 2)
+        # Spaces that were really typed are more often meant.
+        and (not is_typed or (cased and (is_line or text.isupper())))
     )
+    return "".join(_with_spaces(inked, is_typed=is_typed)) if is_words else None
 
 
 def _is_level(one: list[_Glyph], other: list[_Glyph]) -> bool:
