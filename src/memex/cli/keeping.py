@@ -117,6 +117,8 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Catch up now, and wait until it is done."""
+    from memex.vault import syncing
+
     reports = []
     with open_vault() as vault:
         if presence.has_old_settings(vault.settings):
@@ -126,4 +128,7 @@ def sync(
                 for kind in dict.fromkeys(s.type for s in SOURCES if s.command == name):
                     more = None if everything else 0
                     reports += vault.sync(kind, more=more, restore=restore, advance=advance)
+        if source in (None, "files"):
+            with progress("Reading old files again") as advance, suppress(KeyboardInterrupt):
+                syncing.reread_outdated(vault.gate, advance)
     conclude(shapes.synced(reports), as_json)

@@ -9,13 +9,14 @@ from functools import partial
 from memex import clock
 from memex.daemon.supervisor import Supervisor
 from memex.desktop.folders import on_macos
+from memex.ingest import rereading
 from memex.ingest.runner import Runner
 from memex.ingest.sync.sources import SyncRequest
 from memex.sources import SOURCES, Source
 from memex.sources.feed import Feed
 from memex.sources.files import watch_folders
 from memex.store import jobs, progress
-from memex.store.jobs import FETCH_KINDS, FILE_KINDS, JobKind
+from memex.store.jobs import FETCH_KINDS, FILE_KINDS, REREAD_KINDS, JobKind
 from memex.vault import Vault
 
 # Waits are kept this short because they do not count the time that the machine sleeps.
@@ -43,7 +44,8 @@ class Capture:
 
     def start_the_rest(self) -> None:
         supervisor = self._supervisor
-        for name, kinds in (("Reading files", FILE_KINDS), ("Reading links", FETCH_KINDS)):
+        lanes = {"Reading files": FILE_KINDS + REREAD_KINDS, "Reading links": FETCH_KINDS}
+        for name, kinds in lanes.items():
             supervisor.start(name, partial(self._work, name, kinds, supervisor.alarm()))
         supervisor.start("Requested syncs", partial(self._answer_requests, supervisor.alarm()))
         for source in SOURCES:
@@ -106,6 +108,8 @@ class Capture:
             alarm.wait(_NAP_SECONDS)
 
     def _work(self, name: str, kinds: Sequence[JobKind], alarm: threading.Event) -> None:
+        if "reread" in kinds:
+            rereading.queue_outdated(self._vault.database)
         runner = Runner(self._vault.gate, kinds)
         last_job = 0.0
         try:

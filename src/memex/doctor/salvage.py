@@ -279,7 +279,8 @@ class _Salvage:
         with self._new.write() as tx:
             if hash_key:
                 meta.put(tx.sql, "hash_key", hash_key)
-            query = "SELECT name, value FROM meta WHERE name IN ('rules_done', 'analyser_done')"
+            query = """SELECT name, value FROM meta
+                       WHERE name IN ('rules_done', 'analyser_done', 'readers_done')"""
             for name, value in self._old.rows(query)[0]:
                 meta.put(tx.sql, name, value)
             if not (hash_key and self._copy_names(tx)):

@@ -229,6 +229,8 @@ class FilePolicy(TextPolicy):
         if arrival is Arrival.SYNCED and record.file_path == item.file_path:
             item = replace(item, url=item.url or record.url)  # A browser may tell it late.
         again = item.status == "failed" or (record.forced and not item.forced)
+        # The user may have installed what was missing, such as a language pack.
+        again |= item.status == "partial" and arrival is Arrival.ASKED
         if arrival is Arrival.ASKED and "fileName" in record.metadata:
             item = _called(item, item, record)
         if record.file_path and arrival is not Arrival.IMPORTED:

@@ -14,7 +14,7 @@ from memex.desktop import folders
 from memex.desktop.processes import Interrupted
 from memex.errors import HoldsSecrets, MemexError, TryLater, Unreadable
 from memex.filters import site_of
-from memex.ingest import visit_jobs
+from memex.ingest import rereading, visit_jobs
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.file_offers import is_nameless
 from memex.ingest.forms import TEXT_FIRST_SEEN_AT, TEXT_SEEN_AT, is_improvement
@@ -22,7 +22,7 @@ from memex.ingest.gate import Gate
 from memex.ingest.worker import Task, Worker
 from memex.model import Extracted, Item
 from memex.store import controls, items, jobs, meta
-from memex.store.jobs import FETCH_KINDS, FRESH, Job, JobKind
+from memex.store.jobs import FETCH_KINDS, FRESH, SPARE_TIME, Job, JobKind
 from memex.text.display import storable
 from memex.text.paths import path_from, path_text
 
@@ -37,6 +37,7 @@ TIME_LIMITS: dict[JobKind, int] = {
     "link": 300,
     "visit": 300,
     "scans": 1800,
+    "reread": 1800,
 }
 # The waits grow from 15 seconds to 6 hours, so a link outlasts about a week offline.
 MAX_ATTEMPTS = 36
@@ -72,6 +73,12 @@ def _is_held(job: Job) -> bool:
         return False
     # Past this, the process id belongs to another program.
     return abs(clock.now() - since) < 2 * TIME_LIMITS[job.kind] * clock.SECOND
+
+
+def _goes_before(other: Job, job: Job) -> bool:
+    if job.priority == SPARE_TIME:
+        return other.priority > job.priority
+    return other.priority == FRESH and other.kind != "scans"
 
 
 def _with_text(item: Item, read: Extracted) -> Item:
@@ -141,7 +148,7 @@ class Runner:
                 item = items.load(tx.sql, free[0].item)
             if taken and item:
                 job = free[0]._replace(runner=claim)
-                run = self._run_visit if job.kind == "visit" else self._run
+                run = {"visit": self._run_visit, "reread": self._reread}.get(job.kind, self._run)
                 run(job, item, stopping if keys else self._yielding(job, stopping))
         return True
 
@@ -176,6 +183,22 @@ class Runner:
             jobs.rest_host(tx.sql, site_of(page.url), clock.now() + rest)
         return reading
 
+    def _reread(self, job: Job, file: Item, interrupt: Callable[[], bool]) -> Reading:
+        with self._database.read() as sql:
+            is_excluded = excluding_rule(file, controls.rules(sql))
+        try:
+            is_due = not is_excluded and rereading.is_same_file(file, self._locate(file))
+        except TryLater as error:
+            return self._fail(job, error)
+        except Unreadable:
+            is_due = False
+        if is_due:
+            return self._run(job, file, interrupt)
+        with self._database.write() as tx:
+            if jobs.is_current(tx.sql, job):
+                items.end_job(tx, file.key)
+        return Reading("kept", "its file is gone, changed or excluded")
+
     def _yielding(self, job: Job, stopping: Callable[[], bool]) -> Callable[[], bool]:
         """A backlog job, or a long reading of scans, gives way to what the user has just saved."""
         noticed: list[float] = []
@@ -184,7 +207,7 @@ class Runner:
             if not noticed and (job.priority < FRESH or job.kind == "scans"):
                 with self._database.read() as sql:
                     waiting = jobs.due(sql, self.kinds)
-                if any(j.priority == FRESH and j.kind != "scans" and not j.runner for j in waiting):
+                if any(_goes_before(other, job) and not other.runner for other in waiting):
                     noticed.append(time.monotonic())
             return stopping() or bool(noticed and time.monotonic() - noticed[0] > _GRACE_SECONDS)
 
@@ -243,10 +266,16 @@ class Runner:
                 and before.has_text
                 and not is_improvement(before, read.text, read.status)
             )
+            if job.kind == "reread":
+                read = rereading.losing_nothing(before, read)
             is_visit = (before.type, before.form) == ("history", "page")
             with_text = _with_fetched_text if is_visit else _with_text
             item = replace(before) if keeps_text else with_text(before, read)
             kinds = self._gate.scrub(item)
+            if job.kind == "reread":
+                kinds = []  # They have been counted.
+                if keeps_text := rereading.undoes_redaction(before, item):
+                    item = before
             with self._database.write() as tx:
                 # A late result must not revive what was forgotten, or undo what changed meanwhile.
                 if not jobs.is_current(tx.sql, job):
@@ -257,7 +286,8 @@ class Runner:
                     return Reading("later", "a secret pattern was added meanwhile")
                 if items.load(tx.sql, job.item, seen=1) != before:
                     continue
-                self._gate.rewrite(tx, item, kinds)
+                if job.kind != "reread" or item != before:
+                    self._gate.rewrite(tx, item, kinds)
                 if not keeps_text or job.kind == "pictures":
                     items.set_pictures(tx, item.key, [r.picture for r in results if r.picture])
                 if read.wants_ocr and job.kind != "scans":
@@ -294,6 +324,8 @@ class Runner:
                 items.end_job(tx, item.key)
             if job.kind == "pictures" or (job.kind in FETCH_KINDS and item.has_text):
                 return reading  # The text that it has is good, and stays.
+            if job.kind == "reread" and (item.has_text or item.pictures or reading.code == "later"):
+                return reading  # What it has is better than nothing.
             if job.kind == "visit" and reading.code == "later":
                 return reading  # A visit is whole without its text, so it is never `pending`.
             item.status = "pending" if retry else "partial" if job.kind == "scans" else "failed"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import apsw
 
 from memex.advance import Advance
+from memex.ingest import rereading
 from memex.ingest.forgetting import bury
 from memex.ingest.forms import identify
 from memex.ingest.gate import Gate
@@ -154,6 +155,7 @@ def mark_new_vault(gate: Gate) -> None:
             return
     with gate.database.write() as tx:
         if not listing.keys_after(tx.sql, 0, 1, 1):
+            rereading.mark_up_to_date(tx.sql)
             for backfill in BACKFILLS:
                 meta.put(tx.sql, f"{backfill.name}_done", backfill.version(tx.sql, gate))
 

@@ -72,7 +72,7 @@ def _read(task: Task) -> list[Extracted]:
     if task.kind in ("file", "upload") and (holds := what_it_exports(task.paths[0])):
         reason = f"it is an export of {holds}, and `memex import` reads it properly"
         return [Extracted("", "document", status="partial", reason=reason)]
-    thorough = task.kind == "scans"
+    thorough = task.kind in ("scans", "reread")
     forced = task.patterns is None
     return [
         extract_file(path, secrets, name=task.name, thorough=thorough, forced=forced)

@@ -26,7 +26,7 @@ __all__ = ["RULES_VERSION", "Finding", "SecretFilter", "apply_findings", "marker
 
 RULES_VERSION = 2
 
-_CUSTOM = "custom pattern"
+CUSTOM_KIND = "custom pattern"
 _CUSTOM_MEMORY = 2 << 20
 _INERT = re.compile(r"\[REDACTED: ([\w .-]{1,40})\]|;base64,[A-Za-z0-9+/=]+")
 _WEB_URL = re.compile(r"(?i)https?://")
@@ -50,7 +50,7 @@ class SecretFilter:
         found = _scanner().find(text, data)
         for pattern in self._custom:
             spans = matches(pattern, text, data)
-            found += (Finding(a, b, _CUSTOM) for a, b in spans if text[a:b].strip("\0"))
+            found += (Finding(a, b, CUSTOM_KIND) for a, b in spans if text[a:b].strip("\0"))
         return merged(found) if found else found
 
     def find_named(self, name: str, value: str) -> list[Finding]:
@@ -114,7 +114,7 @@ def _blanked(match: re.Match[str]) -> str:
     """Markers and embedded files become NULs, which no rule takes for part of a secret."""
     from memex.privacy.rules.catalog import KINDS
 
-    is_ours = not match[1] or match[1] == _CUSTOM or match[1] in KINDS
+    is_ours = not match[1] or match[1] == CUSTOM_KIND or match[1] in KINDS
     return "\0" * len(match[0]) if is_ours else match[0]
 
 

@@ -9,12 +9,14 @@ import apsw
 from memex import clock
 from memex.filters import Where
 
-JobKind = Literal["file", "scans", "upload", "pictures", "link", "visit"]
+JobKind = Literal["file", "scans", "upload", "pictures", "link", "visit", "reread"]
 FILE_KINDS: tuple[JobKind, ...] = ("file", "upload", "pictures", "scans")
 LINK_KINDS: tuple[JobKind, ...] = ("link",)
 # Whatever goes to the network. A "visit" is a page that was only visited.
 FETCH_KINDS: tuple[JobKind, ...] = ("link", "visit")
-BACKLOG, FRESH = 0, 1
+# A file that has been read, by a reader that has improved since.
+REREAD_KINDS: tuple[JobKind, ...] = ("reread",)
+SPARE_TIME, BACKLOG, FRESH = -1, 0, 1
 # A job due further off than this was scheduled before the clock was set back.
 _LONGEST_DELAY = 2 * clock.DAY
 

@@ -7,11 +7,12 @@ from contextlib import suppress
 from memex import presence
 from memex.advance import Advance
 from memex.errors import MemexError, VaultError
+from memex.ingest import rereading
 from memex.ingest.gate import Gate
 from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Sources, SyncRequest
 from memex.store import items, jobs, progress
-from memex.store.jobs import FILE_KINDS, JobKind
+from memex.store.jobs import FILE_KINDS, REREAD_KINDS, JobKind
 
 _POLL_SECONDS = 0.05
 
@@ -66,6 +67,19 @@ def read_now(
                 still = jobs.count_due(sql, runner.kinds, keys)
             advance(left - still)
             left = still
+    finally:
+        runner.worker.stop()
+
+
+def reread_outdated(gate: Gate, advance: Advance) -> None:
+    """A running daemon does this in its spare time, and is not waited for."""
+    from memex.ingest.runner import Runner
+
+    rereading.queue_outdated(gate.database)
+    runner = Runner(gate, REREAD_KINDS)
+    try:
+        while not presence.find_daemon(gate.settings.data_dir) and runner.run_one():
+            advance(1)
     finally:
         runner.worker.stop()
 

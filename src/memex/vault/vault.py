@@ -14,7 +14,7 @@ from memex import clock
 from memex.advance import Advance, Progress, _no_progress, unwatched
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, NotFound, TooLarge
 from memex.filters import During, Where, matching
-from memex.ingest import forgetting, upkeep
+from memex.ingest import forgetting, rereading, upkeep
 from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.gate import MAX_GROUPED_CHARS, Gate
 from memex.ingest.identity import id_name, text_name
@@ -39,7 +39,7 @@ from memex.settings import Settings, load_settings
 from memex.store import items, listing, names
 from memex.store.access import AccessLog
 from memex.store.database import Database
-from memex.store.jobs import FILE_KINDS, LINK_KINDS
+from memex.store.jobs import FILE_KINDS, LINK_KINDS, REREAD_KINDS
 from memex.text.display import one_line, storable
 from memex.text.passages import MAX_PASSAGE_CHARS
 from memex.text.shared_links import split_link
@@ -410,7 +410,10 @@ class Vault:
         if key is None:
             return saved
         deadline = time.monotonic() + seconds
-        syncing.read_now(self.gate, [key], unwatched, deadline, FILE_KINDS + LINK_KINDS)
+        kinds = FILE_KINDS + LINK_KINDS
+        if rereading.hurry(self.database, key):
+            kinds += REREAD_KINDS
+        syncing.read_now(self.gate, [key], unwatched, deadline, kinds)
         with self.database.read() as sql:
             return saved.after_reading(items.load(sql, key, chars=0, seen=0))
 

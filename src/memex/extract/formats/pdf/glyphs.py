@@ -135,6 +135,7 @@ def _closed_up(glyphs: list[_Glyph], *, is_line: bool) -> str | None:
     is_words = (
         cased + sum(map(str.isdigit, text)) >= 0.7 * len(text)
         and any(ord(b) - ord(a) != 1 for a, b in pairwise(text))
+        and not re.search("[=<>\\u2190-\\u22ff]", text)
         and min(gaps) > 0
         and _LEAST_TRACKING < median(gaps) < (_MOST_TRACKING if cased else _MOST_TRACKING / 2)
         # Spaces that were really typed are more often meant.
