@@ -21,13 +21,13 @@ def add(program, path, word, text="Book here"):
 
 
 def test_only_what_is_still_there_and_wanted(memex, released, tmp_path):  # noqa: F811
-    words = ("larch", "gone", "swapped", "forgotten", "masked")
+    words = ("larch", "gone", "swapped", "walrus", "masked")
     paths = {word: tmp_path / f"{number}.pdf" for number, word in enumerate(words)}
     ids = {word: add(released, paths[word], word) for word in words[:-1]}
     ids["masked"] = add(released, paths["masked"], "masked", "The locker is ZQ-4471")
     released.run("exclude", "--pattern", r"ZQ-\d+", "--yes")
     released.run("exclude", "--remove", "--pattern", r"ZQ-\d+")
-    released.run("forget", ids.pop("forgotten"), "--yes")
+    released.run("forget", ids.pop("walrus"), "--yes")
     paths["gone"].unlink()
     paths["swapped"].write_bytes(pdf_bytes(["A private matter"]))
     assert not released.found("larch")
@@ -39,7 +39,7 @@ def test_only_what_is_still_there_and_wanted(memex, released, tmp_path):  # noqa
     old, new = before.pop("larch"), after.pop("larch")
     assert {name for name in old if old[name] != new[name]} <= {"content", "length"}
     assert after == before
-    for word in ("forgotten", "private matter", "ZQ-4471"):
+    for word in ("walrus", "private matter", "ZQ-4471"):
         assert not files_holding(memex.data_dir, word)
 
 
