@@ -223,9 +223,9 @@ NAMELESS = "upload"
 _SUBTYPES: dict[Subtype, str] = {
     "pdf": ".pdf",
     "image": ".png .jpg .jpeg .webp .heic .heif .gif .tif .tiff .bmp",
-    "table": ".csv .tsv .xlsx .xls .ods",
+    "table": ".csv .tsv .xlsx .xls .ods .numbers",
     "text": ".txt .md .markdown .json .log",
-    "document": ".docx .doc .pptx .odt .odp .rtf .epub",
+    "document": ".docx .doc .pptx .ppt .odt .odp .rtf .epub .pages",
 }
 
 

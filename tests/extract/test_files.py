@@ -80,8 +80,8 @@ def test_a_notebook_leaves_out_its_pictures(read):
 
 @pytest.mark.parametrize(
     ("name", "data"),
-    [("a.bin", random.Random(1).randbytes(9000)), ("a.zip", zip_bytes({"a": "b"}))],
-    ids=["binary", "archive"],
+    [("a.bin", random.Random(1).randbytes(9000)), ("a.jar", zip_bytes({"a": "b"}))],
+    ids=["binary", "program"],
 )
 def test_an_unknown_format_is_partial(read, name, data):
     extracted = read(name, data)

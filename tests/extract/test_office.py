@@ -1,6 +1,8 @@
+import gzip
 import io
 from datetime import date, datetime
 from email.message import EmailMessage
+from pathlib import Path
 
 import docx
 import pptx
@@ -9,7 +11,7 @@ import xlsxwriter
 
 from memex.errors import Unreadable
 from memex.model import Mark
-from tests.support.documents import saved, xlsx_bytes, zip_bytes
+from tests.support.documents import docx_bytes, saved, xlsx_bytes, zip_bytes
 
 
 def test_word_tables_comments_and_headers(read):
@@ -117,3 +119,96 @@ def test_mail(read):
     extracted = read("a.eml", message.as_bytes())
     assert extracted.title == "Réunion"
     assert extracted.text.endswith("À demain\n\nAttachments: plan.pdf")
+
+
+# The samples were written for this test, and saved in these formats by LibreOffice 7.4.
+@pytest.mark.parametrize(
+    ("extension", "parts"),
+    [
+        ("doc", ["tree in März", "guide (https://trees.example.org/pear)", "Kale,12", "Too early",
+                 "Allotment 7"]),
+        ("ppt", ["Harvest plan\n\nPick the plums", "Speak slowly", "trees.example.org/plum"]),
+        ("xls", ["37:30,4.25%,$416.67,00501,2026-03-01", "Shop (https://trees.example.org/shop)",
+                 "Filtered out", "Since July"]),
+    ],
+)  # fmt: skip
+def test_binary_office_files_under_any_name(read, extension, parts):
+    data = gzip.decompress((Path(__file__).parent / f"samples/garden.{extension}.gz").read_bytes())
+    extracted = read("download", data)
+    assert [part for part in parts if part not in extracted.text] == []
+    assert extracted.status == "ready"
+    with pytest.raises(Unreadable, match="truncated"):
+        read(f"a.{extension}", data[: len(data) // 3])
+
+
+def word_bytes(body, kind, target, **parts):
+    relation = f"<Relationship Id='a' Type='urn:/{kind}' Target='{target}'/>"
+    return zip_bytes(
+        {
+            "word/document.xml": f"<document xmlns='urn:w' xmlns:r='urn:r'>{body}</document>",
+            "word/_rels/document.xml.rels": f"<Relationships>{relation}</Relationships>",
+            **{f"word/{name}.dat": data for name, data in parts.items()},
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        "<p>Caf&eacute; open</p>",
+        "<html><nav>Café open</nav></html>".encode("utf-16"),
+        "MIME-Version: 1.0\nContent-Type: text/html\n\n<p>Café open</p>",
+        r"{\rtf1\ansi Caf\'e9 open}",
+        "Café open",
+        docx_bytes(["Café open"]),
+    ],
+    ids=["fragment", "html", "mhtml", "rtf", "text", "docx"],
+)
+def test_an_imported_chunk_is_read_in_its_place(read, chunk):
+    body = "<p><t>One</t></p><altChunk r:id='a'/><p><t>Two</t></p>"
+    data = word_bytes(body, "aFChunk", "/word/chunk.dat", chunk=chunk)
+    assert read("a.docx", data).text == "One\n\nCafé open\n\nTwo"
+
+
+def test_link_targets_follow_their_paragraph(read):
+    body = (
+        "<p><hyperlink r:id='a'><t>Book</t></hyperlink><t> or ask</t><r><instrText>HYPER"
+        '</instrText></r><r><instrText>LINK "mailto:bo@example.org"</instrText></r></p>'
+    )
+    data = word_bytes(body, "hyperlink", "https://a.example/1")
+    assert read("a.docx", data).text == "Book or ask (https://a.example/1 bo@example.org)"
+
+
+def test_link_targets_in_slides_sheets_and_rtf(read):
+    url = "https://a.example/1"
+    deck = pptx.Presentation()
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    run = box.text_frame.paragraphs[0].add_run()
+    run.text, run.hyperlink.address = "Book", url
+    assert read("a.pptx", saved(deck)).text == f"Book ({url})"
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as workbook:
+        sheet = workbook.add_worksheet("S")
+        sheet.write_url("A1", url, string="Book")
+        sheet.write_formula("B1", f'=HYPERLINK("{url}","Pay")', value="Pay")
+    assert read("a.xlsx", buffer.getvalue()).text == f"S\nBook ({url}),Pay ({url})"
+    rtf = r'{\rtf1{\header Top\par}{\field{\*\fldinst HYPERLINK "URL"}{\fldrslt Жук}}}'
+    assert read("a.rtf", rtf.replace("URL", url)).text == f"Top\n\nЖук ({url})"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<TABLE><TR><TH>Caf&eacute;<TH>4.25%</TABLE>",
+        "<html><body><table><tr><td><table><tr><td>Café<td>4.25%</table></table></html>",
+        "<?xml version='1.0' encoding='utf-8'?>\n<?mso-application progid='Excel.Sheet'?>"
+        "<Workbook xmlns='urn:schemas-microsoft-com:office:spreadsheet' xmlns:s='urn:s'>"
+        "<Style s:ID='p'><NumberFormat s:Format='Percent'/></Style><Worksheet><Row><Cell><Data>Café"
+        "</Data></Cell><Cell s:StyleID='p'><Data s:Type='Number'>0.0425</Data></Cell></Row>"
+        "</Worksheet></Workbook>",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_markup_that_is_named_as_a_workbook(read, markup, encoding):
+    extracted = read("a.XLS", markup.encode(encoding))
+    assert (extracted.text, extracted.subtype) == ("Café,4.25%", "table")

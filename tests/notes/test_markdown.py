@@ -116,3 +116,30 @@ def test_a_file_in_two_of_the_folders_is_one_note(folder):
     write(folder / "Work/Plan.md", "")
     sources = sources_of(folder, folder / "Work", folder)
     assert [len(list(source.read({}))) for source in sources] == [0, 1]
+
+
+def test_text_files_and_drawings_are_notes(folder, source):
+    write(folder / "List.TXT", "Kettle", "utf-16")
+    nodes = '[{"text": "Slate", "x": 1}, {"file": "Roof.md"}]'
+    write(folder / "House.canvas", f'{{"nodes": {nodes}, "edges": [{{"label": "needs"}}]}}')
+    write(folder / "Hall.excalidraw", '{"elements": [{"text": "Stairs", "seed": 1}]}')
+    write(
+        folder / "Bath.excalidraw.md",
+        "---\r\nexcalidraw-plugin: parsed\r\n---\r\nTiles\r\n# Excalidraw Data\r\n"
+        "## Text Elements\r\nSink ^a1B2c3D4\r\n%%\r\n## Drawing\r\n"
+        "```compressed-json\r\nN4Ig\r\n```\r\n%%",
+    )
+    assert sorted(change.record.content for change in source.read({})) == [
+        "Bath\n\nTiles\nSink",
+        "Hall\n\nStairs",
+        "House\n\nSlate\n\nRoof.md\n\nneeds",
+        "List\n\nKettle",
+    ]
+
+
+def test_a_store_of_secrets_is_no_note_and_a_damaged_drawing_is_reported(folder, source):
+    write(folder / "backup-codes.txt", "1234 5678")
+    assert [change.record for change in source.read({})] == [None]
+    write(folder / "a.canvas", '{"nodes": [')
+    with pytest.raises(SourceError, match="a damaged drawing"):
+        list(source.read({}))

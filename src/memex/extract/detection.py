@@ -14,6 +14,12 @@ from memex.model import Extracted
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 _ANY_TEXT_EXTENSIONS = ("", "txt", "dat", "xls")
+# Programs export HTML under these names, since Office opens it.
+_OFFICE_EXTENSIONS = ("xls", "xlsx", "doc", "docx")
+_HTML_TAG = re.compile(r"(?is)\s*(?=<).*?<(html|body|meta|table|div|p|h\d|br|ul|ol|span|b)[\s/>]")
+_PROLOGUE = r"(<[?!][^>]*>\s*)*"
+# Software comes in ZIP archives too, which hold nothing that the user wrote or read.
+_PROGRAM_EXTENSIONS = ("jar", "war", "aar", "apk", "ipa", "whl", "xpi", "vsix", "nupkg", "msix")
 _ZIP = b"PK\x03\x04"
 # Control codes, private and undecodable characters; but not white space or a terminal's escapes.
 _UNLIKE_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ue000-\uf8ff\ufffd]")
@@ -44,6 +50,15 @@ class Format:
 
 _PLAIN = Format("text/plain", "plain", is_text=True)
 _CSV = Format("text/csv", "delimited", "csv psv", is_text=True)
+_ARCHIVE = Format("application/zip", "archive", "zip")
+_IWORK = Format(
+    "application/x-iwork",
+    "iwork",
+    "pages numbers",
+    member=r"([^/]+\.(pages|numbers|key)/)?"
+    r"(Index/Document\.iwa|index\.apxl|(Metadata/B|b)uildVersionHistory\.plist)",
+)
+_EXPORTED_HTML = Format("text/html", "office_markup:read_html", is_text=True)
 FORMATS = (
     Format(
         "application/pdf", "pdf", "pdf", rb"(?s)\W{0,8}%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]"
@@ -79,6 +94,8 @@ FORMATS = (
     Format(_OPEN_DOCUMENT + "presentation", "opendocument:read_slides", "odp"),
     Format(_OPEN_DOCUMENT + "spreadsheet", "opendocument:read_sheets", "ods"),
     Format("application/epub+zip", "epub", "epub", member=r"META-INF/container\.xml"),
+    _IWORK,
+    _ARCHIVE,
     Format("application/x-ole-storage", "binary_office", "", rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
     Format("application/rtf", "rtf", "rtf", opening=r"\{\\rtf", is_text=True),
     Format(
@@ -89,14 +106,58 @@ FORMATS = (
         is_text=True,
     ),
     Format(
+        "application/vnd.ms-excel",
+        "office_markup:read_workbook",
+        opening=_PROLOGUE + r"<(\w+:)?Workbook\b[^>]*office:spreadsheet",
+        is_text=True,
+    ),
+    Format(
+        "application/msword",
+        "office_markup:read_document",
+        opening=_PROLOGUE + r"<(w:wordDocument|pkg:package)\b",
+        is_text=True,
+    ),
+    Format(
         "message/rfc822",
         "mail",
-        "eml mht mhtml",
-        opening=r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:",
+        "eml emlx mht mhtml",
+        opening=r"([\w-]+:.*\n([ \t].*\n)*){0,30}?"
+        r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:",
+        is_text=True,
+    ),
+    Format(
+        "application/mbox",
+        "mail",
+        "mbox mbx",
+        opening=r"From \S+ +\w{3},? .*\d:\d\d.*\n[\w-]+:",
+        is_text=True,
+    ),
+    Format("text/calendar", "cards", opening=r"BEGIN:V(CALENDAR|EVENT)\s", is_text=True),
+    Format("text/vcard", "cards", opening=r"BEGIN:VCARD\s", is_text=True),
+    Format("text/vtt", "subtitles", "vtt", opening=r"WEBVTT\s", is_text=True),
+    Format(
+        "application/x-subrip",
+        "subtitles",
+        "srt sbv",
+        opening=r"\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->",
+        is_text=True,
+    ),
+    Format("text/x-ssa", "subtitles", "ass ssa", opening=r"\[Script Info\]", is_text=True),
+    Format(
+        "application/x-ipynb+json",
+        "json_text:read_notebook",
+        "ipynb",
+        opening=r'\{\s*"cells":\s*\[\s*\{\s*"(cell_type|attachments)"',
+        is_text=True,
+    ),
+    Format(
+        "application/json",
+        "json_text:read_drawing",
+        "canvas excalidraw",
+        opening=r'\{\s*"type":\s*"excalidraw"',
         is_text=True,
     ),
     Format("application/json", "json_text", "json jsonl ndjson geojson", is_text=True),
-    Format("application/x-ipynb+json", "json_text:read_notebook", "ipynb", is_text=True),
     _CSV,
     Format("text/tab-separated-values", "delimited", "tsv tab", is_text=True),
     Format("text/markdown", "plain:read_markdown", "md markdown mdx", is_text=True),
@@ -125,7 +186,10 @@ def _text_format(source: Source, head_text: str) -> Format:
     candidates = [each for each in FORMATS if each.is_text]
     for each in candidates:
         if each.opening and re.match(each.opening, head_text.lstrip(), re.IGNORECASE):
-            return each
+            is_export = each.mime_type == "text/html" and source.extension in _OFFICE_EXTENSIONS
+            return _EXPORTED_HTML if is_export else each
+    if source.extension in _OFFICE_EXTENSIONS and _HTML_TAG.match(head_text):
+        return _EXPORTED_HTML
     named = next((f for f in candidates if source.extension in f.extensions.split()), None)
     if named:
         return named
@@ -147,7 +211,9 @@ def _zipped_format(source: Source) -> Format | None:
             return each
         if each.member and any(re.fullmatch(each.member, name) for name in names):
             return each
-    return None
+    if source.extension in ("pages", "numbers", "key"):
+        return _IWORK
+    return None if source.extension in _PROGRAM_EXTENSIONS else _ARCHIVE
 
 
 def _claims_binary_format(source: Source) -> bool:

@@ -20,6 +20,7 @@ class Draft:
         self._marks: list[Mark] = []
         self._gaps: list[str] = []
         self.full = False
+        self.wants_ocr = False
         self.title: str | None = None
 
     @property
@@ -76,6 +77,7 @@ class Draft:
             marks=self._marks,
             status="partial" if self._gaps else "ready",
             reason="; ".join(self._gaps) or None,
+            wants_ocr=self.wants_ocr,
         )
 
 

@@ -33,18 +33,20 @@ def extract_file(
     """
     try:
         if isinstance(path, bytes):
-            return _extract(Source(path, name or "", len(path), secrets, thorough), forced)
+            return extract_source(Source(path, name or "", len(path), secrets, thorough), forced)
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
             raise Unreadable("it is not a regular file")
-        return _extract(Source(path, name or path.name, facts.st_size, secrets, thorough), forced)
+        return extract_source(
+            Source(path, name or path.name, facts.st_size, secrets, thorough), forced
+        )
     except OSError as error:
         raise Unreadable(f"the file cannot be read: {error.strerror or 'damaged'}") from error
     except MemoryError as error:
         raise Unreadable("reading the file takes more memory than the limit allows") from error
 
 
-def _extract(source: Source, forced: bool) -> Extracted:
+def extract_source(source: Source, forced: bool) -> Extracted:
     head = source.head(_HEAD_BYTES)
     head_text = decode_text(head)
     if not forced and (kind := secret_file_kind(source.name, head_text)):

@@ -11,6 +11,12 @@ MAX_UNPACKED_BYTES = 1000 * MB
 MAX_PART_BYTES = 30 * MB
 MAX_PAGES = 10_000
 
+# Files inside a file. Two levels reach a document in an archive that is attached to a message.
+MAX_NESTING = 2
+MAX_MEMBERS = 2_000
+MAX_MEMBER_PICTURES = 20
+MAX_MEMBER_SECONDS = 60
+
 MAX_OCR_PAGES = 500
 MAX_OCR_SECONDS = 18 * 60
 MAX_IMAGE_PIXELS = 60_000_000

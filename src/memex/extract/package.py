@@ -56,15 +56,18 @@ class Package:
 
     def relations(self, name: str) -> dict[str, Relation]:
         """The parts that a part of an Office document refers to, by the id that it uses."""
-        folder, base = posixpath.split(name)
-        listing = f"{folder}/_rels/{base}.rels"
         relations = {
             each.get("Id"): Relation(
                 each.get("Type", "").rpartition("/")[2], resolve(name, each.get("Target", ""))
             )
-            for each in (self.tree(listing) if listing in self.names else ())
+            for each in self._listed(name)
         }
         return {key: each for key, each in relations.items() if each.part in self.names}
+
+    def links(self, name: str) -> dict[str, str]:
+        """The addresses outside the document that a part refers to, by the id that it uses."""
+        listed = (each for each in self._listed(name) if each.get("Type", "").endswith("hyperlink"))
+        return {each.get("Id"): each.get("Target", "") for each in listed}
 
     def related(self, name: str, *kinds: str) -> list[str]:
         relations = self.relations(name).values()
@@ -74,6 +77,11 @@ class Package:
         if name not in self.names:
             return None
         return meaningful_title(self.tree(name).findtext(".//{*}title"))
+
+    def _listed(self, name: str) -> list[Element]:
+        folder, base = posixpath.split(name)
+        listing = f"{folder}/_rels/{base}.rels"
+        return list(self.tree(listing)) if listing in self.names else []
 
     def _open(self, name: str) -> IO[bytes]:
         # zipfile never yields more than the size that an entry declares, so that can be trusted.

@@ -19,6 +19,8 @@ class Source:
     size: int
     secrets: SecretFilter
     thorough: bool
+    # The kinds of file that it was found in, outermost first.
+    inside: tuple[str, ...] = ()
 
     @property
     def extension(self) -> str:

@@ -1,7 +1,7 @@
 """Write a table as blocks of comma-separated rows that each make sense alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from itertools import chain, islice
 
 
@@ -15,6 +15,10 @@ def cell_text(value: object) -> str:
         return f"{value.date()} {cell_text(value.time())}".removesuffix(" 00:00")
     if isinstance(value, time):
         return value.isoformat("seconds" if value.second else "minutes")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        sign = "-" if value.days < 0 else ""
+        return f"{sign}{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
     return str(value)
 
 

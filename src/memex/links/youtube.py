@@ -1,6 +1,5 @@
 """A YouTube video: its title, channel, description and transcript."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,9 +15,9 @@ from memex.links.replies import list_at, object_at, parse_object, text_at
 from memex.model import Extracted, Json, Mark
 from memex.net import Net
 from memex.net.requests_session import guarded_session
+from memex.text.transcripts import timed_text
 
 _PLAYER = "https://www.youtube.com/youtubei/v1/player"
-_PARAGRAPH_SECONDS = 30
 _NO_CAPTIONS = "The video has no transcript."
 _UNEXPECTED = "YouTube gave no transcript that can be read."
 _REASONS: dict[type[Exception], str] = {
@@ -58,7 +57,8 @@ def read_video(video_id: str, net: Net) -> Extracted:
     if not title and not video.transcript:
         raise Unreadable(video.trouble or _UNEXPECTED)
 
-    text, marks = _timed_text(f"{title}\n{channel}".strip(), video.transcript or ())
+    cues = ((int(cue.start), cue.text) for cue in video.transcript or ())
+    text, marks = timed_text(f"{title}\n{channel}".strip(), cues)
     if description := text_at(details, "shortDescription"):
         if marks:
             marks.append(Mark(len(text) + 2, seconds=0))
@@ -154,26 +154,3 @@ def _embed_details(video_id: str, net: Net) -> tuple[str, str]:
     except Unreadable:
         return "", ""
     return text_at(embed, "title"), text_at(embed, "author_name")
-
-
-def _timed_text(
-    heading: str, cues: Iterable[transcripts.FetchedTranscriptSnippet]
-) -> tuple[str, list[Mark]]:
-    """Times stay in the marks: in the text they would split phrases and match searches."""
-    pieces, length = [heading], len(heading)
-    marks: list[Mark] = []
-    paragraph_start = -_PARAGRAPH_SECONDS
-    for cue in cues:
-        words, second = " ".join(cue.text.split()), int(cue.start)
-        if not words:
-            continue
-        gap = " "
-        if second - paragraph_start >= _PARAGRAPH_SECONDS:
-            gap, paragraph_start = "\n\n", second
-        if not marks:
-            marks.append(Mark(0, seconds=0))
-        if marks[-1].seconds != second:
-            marks.append(Mark(length + len(gap), seconds=second))
-        pieces += [gap, words]
-        length += len(gap) + len(words)
-    return "".join(pieces), marks

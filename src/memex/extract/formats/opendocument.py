@@ -6,6 +6,7 @@ from itertools import groupby
 
 from memex.errors import Unreadable
 from memex.extract.draft import Draft
+from memex.extract.markup import with_links
 from memex.extract.package import Element, Package, attribute, local_name, open_package
 from memex.extract.source import Source
 from memex.extract.tables import table_blocks
@@ -64,7 +65,10 @@ def _blocks(element: Element) -> Iterator[str]:
     name = local_name(element)
     if name in ("p", "h"):
         floating: list[Element] = []
-        yield "".join(_runs(element, floating))
+        links = (
+            a for a in element.iter("{*}a") if next(a.iterancestors("{*}p", "{*}h")) is element
+        )
+        yield with_links("".join(_runs(element, floating)), (attribute(a, "href") for a in links))
         for each in floating:
             yield from _blocks(each)
     elif name == "table":

@@ -5,9 +5,10 @@ Rows are streamed: calamine holds a sheet as a full grid, so one stray far cell 
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 
 from memex.extract.draft import Draft
+from memex.extract.markup import with_links
+from memex.extract.number_formats import BUILT_IN, shown
 from memex.extract.office_text import blocks, figure_blocks, run_text
 from memex.extract.package import Element, Package, attribute, open_package
 from memex.extract.source import Source
@@ -15,13 +16,7 @@ from memex.extract.tables import cell_text, table_blocks
 from memex.model import Extracted
 
 _WORKBOOK = "xl/workbook.xml"
-# Built-in number formats, reduced to what matters here.
-_BUILT_IN_FORMATS = {
-    **dict.fromkeys((9, 10), "%"),
-    **dict.fromkeys((*range(14, 18), 22, *range(27, 37), *range(50, 59)), "d"),
-    **dict.fromkeys((*range(18, 22), 45, 47), "h"),
-}
-_FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general')
+_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"', re.IGNORECASE)
 _ESCAPED_CONTROL = re.compile(r"_x00[01][0-9A-F]_")
 
 
@@ -34,18 +29,30 @@ def read(source: Source) -> Extracted:
         for sheet in workbook.iterfind("{*}sheets/{*}sheet"):
             if draft.full or not (relation := relations.get(attribute(sheet, "id"))):
                 continue
-            rows = map(cells.row, package.stream(relation.part, "{*}row"))
+            links = _links(package, relation.part)
+            rows = (cells.row(row, links) for row in package.stream(relation.part, "{*}row"))
             draft.extend(table_blocks(rows, sheet.get("name")))
             draft.extend(_annotations(package, relation.part))
         draft.title = package.title()
     return draft.finish("table")
 
 
+def _links(package: Package, sheet: str) -> dict[str, str]:
+    """The address that each cell links to. They are listed after the rows."""
+    if not (targets := package.links(sheet)):
+        return {}
+    return {
+        each.get("ref", "").partition(":")[0]: targets.get(attribute(each, "id"), "")
+        for each in package.stream(sheet, "{*}row", "{*}hyperlink")
+        if each.get("ref")
+    }
+
+
 def _annotations(package: Package, sheet: str) -> Iterator[str]:
     for comments in package.related(sheet, "comments"):
         yield from map(run_text, package.stream(comments, "{*}comment"))
     for drawing in package.related(sheet, "drawing"):
-        yield from blocks(package.tree(drawing))
+        yield from blocks(package.tree(drawing), targets=package.links(drawing))
         yield from figure_blocks(package, drawing)
 
 
@@ -60,21 +67,23 @@ class _Cells:
         ]
         self._formats: dict[str, str] = {}
         for styles in map(package.tree, package.related(_WORKBOOK, "styles")):
-            codes = dict(_BUILT_IN_FORMATS)
+            codes = dict(BUILT_IN)
             for each in styles.iterfind("{*}numFmts/{*}numFmt"):
-                code = each.get("formatCode", "").lower()
-                codes[int(each.get("numFmtId", 0))] = _FORMAT_LITERALS.sub("", code)
+                codes[int(each.get("numFmtId", 0))] = each.get("formatCode", "")
             for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
                 self._formats[str(index)] = codes.get(int(style.get("numFmtId", 0)), "")
         settings = workbook.find("{*}workbookPr")
-        from_1904 = settings is not None and settings.get("date1904") in ("1", "true")
-        self._epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+        self._from_1904 = settings is not None and settings.get("date1904") in ("1", "true")
 
-    def row(self, row: Element) -> list[str]:
+    def row(self, row: Element, links: dict[str, str]) -> list[str]:
         texts: list[str] = []
         for cell in row:
             if text := self._text(cell):
                 texts += [""] * (_column(cell.get("r", "")) - len(texts))
+                if link := links.get(cell.get("r")):
+                    text = with_links(text, [link])
+                elif len(cell) > 1 and (formula := cell.findtext("{*}f")):
+                    text = with_links(text, _LINK_FORMULA.findall(formula))
             texts.append(text)
         return texts
 
@@ -92,18 +101,14 @@ class _Cells:
         return self._number(value, self._formats.get(cell.get("s"), "")) if kind == "n" else value
 
     def _number(self, value: str, code: str) -> str:
+        is_general = code.lower() in ("", "general", "@")
+        if is_general and value.isdigit():
+            return value
         try:
             number = float(value)
-            if "%" in code:
-                return cell_text(number * 100) + "%"
-            if "d" in code or "y" in code or ("h" in code and 0 <= number < 1):
-                moment = self._epoch + timedelta(seconds=round(number * 86_400))
-                return cell_text(moment if number >= 1 else moment.time())
-        except (ValueError, OverflowError):
+        except ValueError:
             return value
-        if value.isdigit():
-            return value.zfill(len(code)) if code and not code.strip("0") else value
-        return cell_text(number)
+        return cell_text(number) if is_general else shown(number, code, from_1904=self._from_1904)
 
 
 def _column(reference: str) -> int:

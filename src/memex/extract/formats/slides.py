@@ -24,12 +24,12 @@ def read(source: Source) -> Extracted:
 
 
 def _slide_blocks(package: Package, slide: str) -> Iterator[str]:
-    yield from blocks(package.tree(slide))
+    yield from blocks(package.tree(slide), targets=package.links(slide))
     yield from figure_blocks(package, slide)
-    for notes in map(package.tree, package.related(slide, "notesSlide")):
-        for shape in notes.iterfind(".//{*}sp"):
+    for notes in package.related(slide, "notesSlide"):
+        for shape in package.tree(notes).iterfind(".//{*}sp"):
             if shape.find(".//{*}ph[@type='sldNum']") is None:
-                yield from blocks(shape)
+                yield from blocks(shape, targets=package.links(notes))
     for comments in map(package.tree, package.related(slide, "comments")):
         yield from blocks(comments)
         yield from (old_style.text or "" for old_style in comments.iterfind(".//{*}text"))

@@ -14,9 +14,10 @@ from memex.clock import SECOND
 from memex.desktop.osascript import DATABASE_FIX, ask_notes
 from memex.errors import SourceError, SourceUnavailable
 from memex.model import Record, Sighting
-from memex.sources.notes.body import ATTACHMENT, Malformed, render, table_rows, unpack
+from memex.sources.notes.body import ATTACHMENT, render, table_rows, unpack
 from memex.sources.notes.changes import NoteChange, count_notes, removals, without_inline_data
 from memex.sources.snapshot import Snapshot, as_text, database_stamp
+from memex.text.protobuf import Malformed
 from memex.text.words import comparable
 
 NAME = "Apple Notes"

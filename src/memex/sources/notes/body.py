@@ -1,18 +1,13 @@
-"""Decodes an Apple note's body: its words, checklist marks, link targets, attachments and tables.
-
-The schema is not published, so this reads just enough of the Protocol Buffers wire format.
-"""
+"""An Apple note's body: its words, checklist marks, link targets, attachments and tables."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-MAX_UNPACKED_BYTES = 32 * 2**20
+from memex.text.protobuf import Malformed, Message
 
-_VARINT, _LENGTH_DELIMITED = 0, 2
-_FIXED_WIDTHS = {1: 8, 5: 4}
+MAX_UNPACKED_BYTES = 32 * 2**20
 
 ATTACHMENT = "\ufffc"
 
@@ -31,58 +26,6 @@ _DICTIONARY, _CELL_TEXT, _RECORD, _ORDERED_SET = 6, 10, 13, 16
 _NUMBER, _POSITION = 2, 6
 
 
-class Malformed(ValueError):
-    """The bytes are not what Notes writes."""
-
-
-class Message:
-    """A message's fields by number. One that is absent reads as zero or empty."""
-
-    def __init__(self, data: bytes) -> None:
-        self._numbers: dict[int, int] = {}
-        self._blobs: defaultdict[int, list[bytes]] = defaultdict(list)
-        position = 0
-        while position < len(data):
-            key, position = _varint(data, position)
-            field, wire_type = key >> 3, key & 7
-            if wire_type == _VARINT:
-                self._numbers[field], position = _varint(data, position)
-            elif wire_type == _LENGTH_DELIMITED:
-                length, start = _varint(data, position)
-                position = start + length
-                self._blobs[field].append(data[start:position])
-            elif wire_type in _FIXED_WIDTHS:
-                position += _FIXED_WIDTHS[wire_type]
-            else:
-                raise Malformed("unknown wire type")
-        if position > len(data):
-            raise Malformed("cut short")
-
-    def has(self, field: int) -> bool:
-        return bool(self._blobs.get(field))
-
-    def number(self, field: int) -> int:
-        return self._numbers.get(field, 0)
-
-    def blobs(self, field: int) -> list[bytes]:
-        return self._blobs.get(field, [])
-
-    def blob(self, field: int) -> bytes:
-        return self._blobs[field][-1] if self.has(field) else b""
-
-    def text(self, field: int) -> str:
-        return self.blob(field).decode(errors="replace")
-
-    def child(self, *path: int) -> "Message":
-        message = self
-        for field in path:
-            message = Message(message.blob(field))
-        return message
-
-    def children(self, field: int) -> list["Message"]:
-        return [Message(blob) for blob in self.blobs(field)]
-
-
 def unpack(compressed: bytes) -> Message:
     """The document in a gzipped value of the Notes database."""
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
@@ -96,15 +39,6 @@ def unpack(compressed: bytes) -> Message:
     if not envelope.has(3):
         raise Malformed("no document")
     return envelope.child(3)
-
-
-def _varint(data: bytes, position: int) -> tuple[int, int]:
-    value = 0
-    for index, byte in enumerate(data[position : position + 10]):
-        value |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return value, position + index + 1
-    raise Malformed("unfinished number")
 
 
 class _Look(NamedTuple):

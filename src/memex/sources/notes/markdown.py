@@ -1,4 +1,4 @@
-"""A folder of Markdown files, such as an Obsidian vault, as notes."""
+"""A folder of Markdown, text and drawings, such as an Obsidian vault, as notes."""
 
 import hashlib
 import os
@@ -12,18 +12,26 @@ from pathlib import Path
 from memex.desktop.attributes import is_cloud_placeholder
 from memex.errors import SourceError
 from memex.model import Record, Sighting
+from memex.privacy.files import secret_file_kind
 from memex.sources.notes.changes import NoteChange, count_notes, removals, without_inline_data
 from memex.sources.snapshot import cannot_read
 from memex.text.decoding import decode_text
+from memex.text.drawings import drawing_text, without_scene
 from memex.text.paths import path_text
 
 MAX_FILE_BYTES = 20 * 2**20
 
-_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
+_MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
+_DRAWINGS = (".canvas", ".excalidraw")
+_SUFFIXES = (*_MARKDOWN, *_DRAWINGS, ".txt")
 _ICLOUD_STUB = re.compile(r"\.(.+)\.icloud")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE_PROPERTY = re.compile(r"^title:[ \t]*([^\s|>].{0,300})\n", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(r"#[ \t\xa0]+(\S.{0,300})(?:\n|\Z)|(\S.{0,300})\n=+[ \t]*(?:\n|\Z)")
+
+
+class _DamagedDrawing(Exception):
+    pass
 
 
 @dataclass
@@ -81,8 +89,10 @@ class MarkdownFolder:
                 record = self._record(path, info)
             except OSError as error:
                 unread[str(error.strerror).lower()] += 1
+            except _DamagedDrawing:
+                unread["a damaged drawing"] += 1
             else:
-                yield NoteChange(_note_id(path), _version(info), record)
+                yield NoteChange(_note_id(path), _version(info) if record else None, record)
         if listing.failure:
             raise listing.failure
         if listing.is_bare and known:
@@ -131,9 +141,17 @@ class MarkdownFolder:
         listing.directories[str(folder)] = folder.stat().st_ctime
         return subfolders
 
-    def _record(self, path: Path, info: os.stat_result) -> Record:
-        text = without_inline_data(decode_text(data := path.read_bytes()))
-        title, content = _title_and_content(text, _printable(path.stem))
+    def _record(self, path: Path, info: os.stat_result) -> Record | None:
+        """None for a store of secrets, such as recovery codes in a text file."""
+        text, suffix = decode_text(data := path.read_bytes()), path.suffix.lower()
+        if suffix == ".txt" and secret_file_kind(path.name, text):
+            return None
+        try:
+            text = drawing_text(text) if suffix in _DRAWINGS else without_scene(text)
+        except ValueError as error:
+            raise _DamagedDrawing from error
+        name = _printable(path.stem).removesuffix(".excalidraw")
+        title, content = _title_and_content(without_inline_data(text), name)
         modified = info.st_mtime_ns // 1_000_000
         folder = self.folder.name / path.parent.relative_to(self.folder)
         return Record(
