@@ -117,3 +117,14 @@ def test_an_outlook_message(read):
     )
     with pytest.raises(Unreadable, match="truncated"):
         read("a.msg", data[:900])
+
+
+def test_a_list_of_labelled_lines_is_not_mail(read):
+    text = "Item: lamp\nReceived: Monday\nPrice: 5"
+    assert read("a.txt", text).text == text
+    assert read("a.txt", "Subject: Hi\nMIME-Version: 1.0\n\nThere").text == "Subject: Hi\n\nThere"
+
+
+def test_spaces_at_the_ends_of_lines(read):
+    message = str(mail("One", "Grüße", cte="base64")).replace("\n", " \n")
+    assert read("a.eml", message).text == "Subject: One\n\nGrüße"

@@ -121,8 +121,8 @@ FORMATS = (
         "message/rfc822",
         "mail",
         "eml emlx mht mhtml",
-        opening=r"([\w-]+:.*\n([ \t].*\n)*){0,30}?"
-        r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:",
+        opening=r"(received|return-path|delivered-to|mime-version): .*\n(\s.*\n)*[\w-]+:"
+        r"|([\w-]+:.*\n([ \t].*\n)*){1,50}?mime-version: *1\.0",
         is_text=True,
     ),
     Format(
@@ -132,7 +132,7 @@ FORMATS = (
         opening=r"From \S+ +\w{3},? .*\d:\d\d.*\n[\w-]+:",
         is_text=True,
     ),
-    Format("text/calendar", "cards", opening=r"BEGIN:V(CALENDAR|EVENT)\s", is_text=True),
+    Format("text/calendar", "cards", "ics", opening=r"BEGIN:V(CALENDAR|EVENT)\s", is_text=True),
     Format("text/vcard", "cards", opening=r"BEGIN:VCARD\s", is_text=True),
     Format("text/vtt", "subtitles", "vtt", opening=r"WEBVTT\s", is_text=True),
     Format(

@@ -31,7 +31,7 @@ def read(source: Source) -> Extracted:
         entries = [
             entry
             for entry in archive.infolist()
-            if not entry.is_dir() and not _LEFT_BY_SOFTWARE.search(entry.filename)
+            if not entry.filename.endswith("/") and not _LEFT_BY_SOFTWARE.search(entry.filename)
         ]
         names = _names(entries)
         draft.add("\n".join(names))
@@ -58,7 +58,7 @@ def _unpacked(package: Package, entry: zipfile.ZipInfo, draft: Draft) -> bytes:
         return package.read(entry.filename)
     except Unreadable as error:
         draft.note_gap(str(error))
-    except (*ZIP_ERRORS, LZMAError, OSError):
+    except (*ZIP_ERRORS, LZMAError, OSError, ValueError):
         draft.note_gap("a file inside it cannot be unpacked")
     return b""
 

@@ -3,6 +3,7 @@
 import io
 import mimetypes
 from collections.abc import Iterator
+from functools import partial
 
 import olefile
 import xlrd
@@ -32,12 +33,12 @@ def read(source: Source) -> Extracted:
             converted.read_slides,
             "application/vnd.ms-powerpoint",
         ),
-        ("workbook", _read_xls, "application/vnd.ms-excel"),
-        ("book", _read_xls, "application/vnd.ms-excel"),
+        ("workbook", partial(_read_xls, stream="Workbook"), "application/vnd.ms-excel"),
+        ("book", partial(_read_xls, stream="Book"), "application/vnd.ms-excel"),
         ("__properties_version1.0", outlook.read, "application/vnd.ms-outlook"),
     ):
         if stream in streams:
-            extracted = reader(source)
+            extracted: Extracted = reader(source)
             extracted.metadata["mimeType"] = mime_type
             return extracted
     if _has_stream(source, "EncryptedPackage"):
@@ -68,13 +69,13 @@ def read_workbook(source: Source) -> Extracted:
     return draft.finish("table")
 
 
-def _read_xls(source: Source) -> Extracted:
+def _read_xls(source: Source, stream: str) -> Extracted:
     try:
         book = xlrd.open_workbook(
-            file_contents=source.head(source.size),
+            # Given the whole file, xlrd would follow a damaged chain of sectors for ever.
+            file_contents=converted.compound_stream(source, stream),
             formatting_info=True,
             ragged_rows=True,
-            ignore_workbook_corruption=True,
             logfile=io.StringIO(),
         )
     except Exception:  # xlrd is strict about what exporters write, and fails in many ways.

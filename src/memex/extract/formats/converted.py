@@ -38,7 +38,7 @@ def read_slides(source: Source) -> Extracted:
     # An asterisk stands for a slide's number or date.
     blocks = converted_blocks(source.head(source.size), "ppt")
     draft.extend(block for block in blocks if block != "*")
-    records = _stream(source, "PowerPoint Document")
+    records = compound_stream(source, "PowerPoint Document")
     links = (
         records[found.end() : found.end() + int.from_bytes(found[1], "little")]
         for found in _SLIDE_LINK.finditer(records)
@@ -61,7 +61,7 @@ def converted_blocks(data: bytes, kind: Literal["doc", "ppt", "rtf"]) -> list[st
     return [block for part in parts for block in _blocks(part)]
 
 
-def _stream(source: Source, name: str) -> bytes:
+def compound_stream(source: Source, name: str) -> bytes:
     with source.open() as file, olefile.OleFileIO(file) as compound:
         return bytes(compound.openstream(name).read())
 
@@ -71,8 +71,8 @@ def _side_texts(source: Source) -> Iterator[str]:
 
     They follow the body in one run of characters, which a table of pieces puts together.
     """
-    document = _stream(source, "WordDocument")
-    table = _stream(source, "1Table" if document[0x0B] & 2 else "0Table")
+    document = compound_stream(source, "WordDocument")
+    table = compound_stream(source, "1Table" if document[0x0B] & 2 else "0Table")
     body, notes, *others = struct.unpack_from("<8I", document, 0x4C)
     (at,) = struct.unpack_from("<I", document, 0x1A2)
     while table[at] == 1:  # Formatting comes before the pieces.

@@ -82,6 +82,8 @@ def _messages(source: Source) -> list[bytes]:
         data = data[length.end() :][: int(length[1])]
     data = re.sub(rb"\r+\n" if b"\n" in data else rb"\r", b"\n", data)
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    # A stray space would hide the end of the headers, or the encoding that one of them names.
+    data = re.sub(rb"(?im)^(content-transfer-encoding: *\S+)?[ \t]+$", rb"\1", data)
     if not _SEPARATOR.match(data):
         return [data]
     return [re.sub(rb"(?m)^>(>*From )", rb"\1", each) for each in _SEPARATOR.split(data)]
