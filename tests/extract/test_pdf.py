@@ -1,13 +1,16 @@
+import ctypes
+import io
 import subprocess
 from unicodedata import normalize
 
+import pypdfium2 as pdfium
 import pytest
 
 from memex.extract import draft
 from memex.extract.formats.pdf import scans
 from memex.extract.formats.pdf.text_layer import is_garbled, tidy
 from tests.support import needs
-from tests.support.documents import pdf_bytes, scanned_pdf_bytes
+from tests.support.documents import docx_bytes, pdf_bytes, scanned_pdf_bytes
 
 
 def test_marks_keep_the_page_numbers(read):
@@ -112,3 +115,35 @@ def test_what_a_browser_prints_reads_as_it_was_written(read, tmp_path):
 def test_a_heading_typed_with_spaces(read, rotate):
     data = pdf_bytes(["T E R M S\nPick a b c or d"], rotate=rotate)
     assert set(read("a.pdf", data).text.splitlines()) == {"TERMS", "Pick a b c or d"}
+
+
+def portfolio(files, *, pinned=False):
+    document, saved = pdfium.PdfDocument(pdf_bytes(["Cover"])), io.BytesIO()
+    page = document[0]
+    for name, data in files.items():
+        if pinned:
+            pin = pdfium.raw.FPDFPage_CreateAnnot(page, pdfium.raw.FPDF_ANNOT_FILEATTACHMENT)
+            wide = (ctypes.c_ushort * (len(name) + 1))(*map(ord, name))
+            file = pdfium.PdfAttachment(pdfium.raw.FPDFAnnot_AddFileAttachment(pin, wide), document)
+        else:
+            file = document.new_attachment(name)
+        file.set_data(data)
+    document.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_embedded_files_are_read_under_their_names(read, pinned):
+    files = {"a.pdf": pdf_bytes(["Oars"]), "b.docx": docx_bytes(["Sails"]), "c.txt": b"Rope"}
+    extracted = read("a.pdf", portfolio(files, pinned=pinned))
+    assert extracted.text.split() == ["Cover", "a.pdf", "Oars", "b.docx", "Sails", "c.txt", "Rope"]
+    assert extracted.status == "ready"
+
+
+def test_an_embedded_file_that_is_not_read_costs_only_itself(read):
+    secret = b"PASSWORD=" + b"hunter2" * 2
+    files = {".env": secret, "a.pdf": b"%PDF-1.4 cut", "b.pdf": scanned_pdf_bytes(["Harbour dues"])}
+    assert read("a.pdf", portfolio(files), thorough=False).wants_ocr
+    extracted = read("a.pdf", portfolio(files))
+    assert "Harbour dues" in extracted.text and "hunter2" not in extracted.text
+    assert "store of secrets" in extracted.reason and "damaged" in extracted.reason

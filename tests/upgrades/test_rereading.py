@@ -6,7 +6,7 @@ from memex.ingest import rereading
 from memex.store import jobs
 from memex.store.jobs import REREAD_KINDS
 from memex.vault import syncing
-from tests.support.documents import draw_text, encoded, pdf_bytes
+from tests.support.documents import draw_text, encoded, pdf_bytes, zip_bytes
 from tests.support.needs import eventually
 from tests.support.program import files_holding
 from tests.upgrades.test_open_release import released  # noqa: F401
@@ -52,6 +52,20 @@ def test_the_daemon_does_it_unasked(memex, released, tmp_path):  # noqa: F811
     with memex.daemon():
         eventually(lambda: memex.found("moorings"))
     assert memex.json("show", item_id)["asset"]["status"] == "ready"
+
+
+def test_other_formats_and_those_that_had_no_reader(memex, released, tmp_path):  # noqa: F811
+    files = {
+        "a.zip": zip_bytes({"notes.txt": "The mooring is free"}),
+        "a.ics": b"BEGIN:VCALENDAR\nBEGIN:VEVENT\nSUMMARY:Re\n gatta\nEND:VEVENT\nEND:VCALENDAR\n",
+    }
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+        released.run("add", tmp_path / name)
+    memex.run("sync", "files", status=None)
+    for word in ("mooring", "Regatta"):
+        [found] = memex.found(word)
+        assert word in found["content"] and found["status"] == "ready"
 
 
 def test_adding_it_again_does_not_wait_for_its_turn(memex, released, tmp_path):  # noqa: F811

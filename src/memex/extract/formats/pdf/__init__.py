@@ -1,4 +1,4 @@
-"""PDF: the text layer, filled-in forms and comments, and scanned pages by OCR."""
+"""PDF: the text layer, filled-in forms, comments, links, embedded files, and scanned pages by OCR."""
 
 from contextlib import closing
 
@@ -6,6 +6,7 @@ import pypdfium2 as pdfium
 
 from memex.errors import Unreadable
 from memex.extract.draft import Draft, meaningful_title
+from memex.extract.formats.pdf.embedded import EmbeddedFiles
 from memex.extract.formats.pdf.scans import Scanner, needs_ocr
 from memex.extract.formats.pdf.text_layer import (
     annotation_lines,
@@ -26,16 +27,18 @@ _TAIL_BYTES = 4096
 def read(source: Source) -> Extracted:
     draft = Draft()
     scanner = Scanner(draft, enabled=source.thorough)
+    files = EmbeddedFiles(source, draft)
     with closing(_open(source)) as document:
         page_count = len(document)
         draft.title = _title(document)
+        attached = files.of_document(document)
 
     pages: list[str] = []
     length = 0
     with closing(_Pages(source)) as reader:
         for _, index in draft.within_page_limit(range(page_count)):
             try:
-                pages.append(reader.text(index, scanner))
+                pages.append(reader.text(index, scanner, files))
             except pdfium.PdfiumError:
                 pages.append("")
                 draft.note_gap("some pages are damaged")
@@ -44,6 +47,7 @@ def read(source: Source) -> Extracted:
                 break
     for number, text in enumerate(mend_hyphens(pages), 1):
         draft.add(text, page=number)
+    draft.extend(attached)
 
     if not _has_end_marker(source):
         if draft.empty and not scanner.put_off:
@@ -51,7 +55,7 @@ def read(source: Source) -> Extracted:
         draft.note_gap("the PDF is truncated")
     extracted = draft.finish("pdf")
     extracted.metadata["pages"] = page_count
-    extracted.wants_ocr = scanner.put_off
+    extracted.wants_ocr |= scanner.put_off
     return extracted
 
 
@@ -62,7 +66,7 @@ class _Pages:
         self._source = source
         self._document = _open(source)
 
-    def text(self, index: int, scanner: Scanner) -> str:
+    def text(self, index: int, scanner: Scanner, files: EmbeddedFiles) -> str:
         if index and index % _PAGES_PER_OPENING == 0:
             self._document.close()
             self._document = _open(self._source)
@@ -72,7 +76,7 @@ class _Pages:
             text = "" if garbled else tidy(layer)
             if garbled or needs_ocr(page, text):
                 text = scanner.complete(page, text)
-            notes = annotation_lines(self._document, page)
+            notes = annotation_lines(self._document, page) + files.of_page(self._document, page)
             shown = set(text.split())  # A link often spells out its own target.
         return f"{text}\n\n" + "\n".join(note for note in notes if note not in shown)
 
