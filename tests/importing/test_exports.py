@@ -122,6 +122,14 @@ def test_a_later_export_updates_a_conversation_and_an_earlier_one_does_not(vault
     assert len(item.seen) == 1
 
 
+def test_an_unknown_speaker_is_reported_and_not_guessed(vault, bring):
+    chats = [claude_chat(name, ["Hello"]) for name in "AB"]
+    chats[0]["chat_messages"][0]["sender"] = "Human "
+    chats[1]["chat_messages"][0]["sender"] = "guest"
+    assert bring(chats).errors[0].startswith("conversation 2: a message must be from one of user")
+    assert everything(vault)[0].content == "User: Hello"
+
+
 def test_secrets_and_exclusions_apply(vault, bring):
     vault.owner.add_rule("domain", "example.net")
     bring([claude_chat("Deploy", [f"Why does the deploy fail with {TOKEN} in it?"])])
@@ -251,7 +259,7 @@ def test_bad_rows_are_named_by_their_line(vault, bring):
 @pytest.mark.parametrize("unpacked", [False, True])
 def test_safaris_passwords_and_cards_are_never_opened(vault, tmp_path, monkeypatch, unpacked):
     wanted = {
-        "Verlauf - Arbeit.json": safari(
+        "Verlauf - Ricardo.json": safari(
             row("herons"),
             row("hop", destination_url="https://example.org/herons"),
             row("down", latest_visit_was_load_failure=True),

@@ -13,14 +13,15 @@ from memex.model import UPDATED_AT, Json, Record, Sighting
 from memex.privacy.files import secret_file_kind
 from memex.sources.exports.fields import instant, text
 
-_USER = "User"
+# Whether each is the user. What the system and tools say is left out.
+_ROLES = {"user": True, "human": True, "assistant": False, "system": None, "tool": None}
 # ChatGPT sets citations and widgets between private-use characters. An entity has a name to show.
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"]*",\\s*"([^"]*)"[^\ue201]*\ue201')
 _MARKUP = re.compile(" ?\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]| ?【[\\d:]+†[^】]*】")
 
 
 class _Turn(NamedTuple):
-    speaker: str
+    speaker: str | None
     at: int | None
     text: str
 
@@ -32,6 +33,12 @@ def _branch(nodes: Json, leaf: str | None, parent_key: str) -> list[Json]:
         path[leaf] = nodes[leaf]
         leaf = nodes[leaf].get(parent_key)
     return list(reversed(path.values()))
+
+
+def _speaker(role: str, app: str) -> str | None:
+    if (name := role.strip().lower()) not in _ROLES:
+        raise InvalidInput(f"a message must be from one of {', '.join(_ROLES)}")
+    return None if _ROLES[name] is None else "User" if _ROLES[name] else app
 
 
 def _joined(parts: Iterable[object]) -> str:
@@ -46,7 +53,7 @@ def _record(
     turns: list[_Turn],
     span: tuple[int | None, int | None],
 ) -> Record | None:
-    if not (turns := [turn for turn in turns if turn.text]):
+    if not (turns := [turn for turn in turns if turn.speaker and turn.text]):
         return None
     began, updated = span
     times = sorted(turn.at for turn in turns if turn.at) or list(filter(None, span))
@@ -79,9 +86,9 @@ def _chatgpt_text(message: Json) -> str:
     return _MARKUP.sub("", _ENTITY.sub(r"\1", said)).strip() if recipient == "all" else ""
 
 
-def _chatgpt_turns(messages: Iterable[Json]) -> Iterator[_Turn]:
+def _chatgpt_turns(messages: Iterable[Json], app: str) -> Iterator[_Turn]:
     for message in messages:
-        speaker = {"user": _USER, "assistant": "ChatGPT"}.get(message["author"]["role"])
+        speaker = _speaker(message["author"]["role"], app)
         is_hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
         if speaker and not is_hidden:
             at = instant(message.get("create_time"), "a message's create_time")
@@ -95,7 +102,7 @@ def chatgpt(chat: Json, app: str) -> Record | None:
         times = {end: (nodes[end].get("message") or {}).get("create_time") or 0 for end in ends}
         leaf = max(sorted(ends), key=times.__getitem__, default=None)
     branch = _branch(nodes, leaf, "parent")
-    turns = list(_chatgpt_turns(node["message"] for node in branch if node.get("message")))
+    turns = list(_chatgpt_turns((node["message"] for node in branch if node.get("message")), app))
     began, updated = (instant(chat.get(name), name) for name in ("create_time", "update_time"))
     chat_id, title = chat.get("conversation_id") or chat.get("id"), chat.get("title")
     return _record(app, "https://chatgpt.com/c/", chat_id, title, turns, (began, updated))
@@ -106,10 +113,10 @@ def _claude_block(block: Json) -> object:
     if block.get("type") == "tool_use" and block.get("name") in ("artifacts", "create_file"):
         written = block.get("input") or {}
         return written.get("content") or written.get("file_text") or written.get("new_str")
-    return block.get("text") if block.get("type") in ("text", "voice_note") else None
+    return None if block.get("type") in ("thinking", "tool_result") else block.get("text")
 
 
-def _claude_turn(message: Json) -> _Turn:
+def _claude_turn(message: Json, app: str) -> _Turn:
     blocks = message.get("content") or ()
     # Where there are blocks of thinking or of tools, `text` has their placeholders too.
     is_plain = all(block.get("type") == "text" for block in blocks)
@@ -119,7 +126,7 @@ def _claude_turn(message: Json) -> _Turn:
         if content and not secret_file_kind(name, content):
             parts.append(f"[Attached: {name or 'text'}]\n{content}")
     at = instant(message.get("created_at"), "a message's created_at")
-    return _Turn(_USER if message["sender"] == "human" else "Claude", at, _joined(parts))
+    return _Turn(_speaker(message["sender"], app), at, _joined(parts))
 
 
 def claude(chat: Json, app: str) -> Record | None:
@@ -130,7 +137,7 @@ def claude(chat: Json, app: str) -> Record | None:
         leaf = chat.get("current_leaf_message_uuid")
         newest = max(reversed(messages), key=lambda message: text(message.get("created_at")))
         messages = _branch(nodes, leaf if leaf in nodes else newest["uuid"], "parent_message_uuid")
-    turns = list(map(_claude_turn, messages))
+    turns = [_claude_turn(message, app) for message in messages]
     began, updated = (instant(chat.get(name), name) for name in ("created_at", "updated_at"))
     chat_id, title = chat.get("uuid"), chat.get("name")
     return _record(app, "https://claude.ai/chat/", chat_id, title, turns, (began, updated))

@@ -26,9 +26,10 @@ _ZIP = b"PK\x03\x04"
 _SUFFIXES = (".json", ".jsonl", ".html", ".htm", ".zip", ".csv", ".tsv")
 # Safari and Takeout translate their files' names.
 _PASSWORDS_OR_CARDS = re.compile(
-    "passw|kennw|mots? de passe|contraseñ|senha|palavras-passe|wachtwoord|lösenord|adgangskode"
-    "|passord|salasan|hasła|hesla|parol|парол|パスワード|密码|密碼|암호|비밀번호"
-    "|card|karte|carte|tarjeta|cartõ|kaart|kort\\b|karty|карт|カード|卡|카드|autofill"
+    r"(passw|kennw|mots de passe|contraseñ|senhas|palavras-passe|wachtwoord|lösenord|adgangskode"
+    r"|passord|salasan|hasła|hesla|пароли|パスワード|密码|密碼|암호|비밀번호|autofill"
+    r"|cards|karten|\bcarte|tarjetas|cartões|kaarten|kort\b|karty|карты|カード|付款卡|카드)"
+    r".*\.(json|csv)"
 )
 _MEMBERS_FOR_A_HINT = 1000
 _DAMAGE = (*ZIP_ERRORS, OSError)
@@ -87,7 +88,7 @@ def _recognised(member: Member, head: bytes) -> Export | None:
 
 def _may_be_opened(name: str) -> bool:
     path = PurePosixPath(unicodedata.normalize("NFC", name).lower())
-    is_secret = secret_file_kind(path.name) or _PASSWORDS_OR_CARDS.search(path.stem)
+    is_secret = secret_file_kind(path.name) or _PASSWORDS_OR_CARDS.search(path.name)
     return path.suffix in _SUFFIXES and not path.name.startswith(".") and not is_secret
 
 
