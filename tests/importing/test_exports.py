@@ -303,9 +303,15 @@ def test_visits_of_a_forgotten_or_paused_time_stay_out(memex, vault, bring):
 
 @pytest.mark.parametrize(
     "time",
-    ["Mar 4, 2026, 4:00:00\u202fAM PST", "04.03.2026, 13:00:00 MEZ", "2026/03/04 21:00:00 JST"],
+    [
+        "Mar 4, 2026, 4:00:00\u202fAM PST",
+        "04.03.2026, 13:00:00 MEZ",
+        "2026年3月4日 21:00:00 JST",
+        "4 Mar 2026, 17:30:00 IST",
+    ],
 )
-def test_my_activity_as_html_and_as_json_is_the_same_visit(vault, bring, time):
+def test_my_activity_as_html_and_as_json_is_the_same_visit(vault, bring, monkeypatch, time):
+    monkeypatch.setenv("TZ", "Asia/Kolkata")
     url = "https://www.google.com/url?q=https://example.org/herons&usg=x"
     cell = (
         '<div class="outer-cell mdl-cell"><div class="content-cell mdl-cell">Visited\xa0'

@@ -2,7 +2,9 @@
 
 import html
 import re
+import time
 from collections.abc import Iterator
+from datetime import timedelta, timezone
 from functools import cache
 from typing import Any, TextIO
 
@@ -80,15 +82,25 @@ def _date_parser(order: str) -> Any:
     return DateDataParser(settings={"DATE_ORDER": order, "STRICT_PARSING": True})
 
 
+def _written_instant(written: str) -> int:
+    """It is in the account's language. A month that is a number never comes first."""
+    order = "YMD" if written[:4].isdigit() else "DMY"
+    rest, _, zone = written.rpartition(" ")
+    clock.follow_zone()
+    if zone in time.tzname:  # IST and CST each name several zones, of which ours is likeliest.
+        west = time.timezone if zone == time.tzname[0] else time.altzone
+        written = f"{rest} {timezone(timedelta(seconds=-west))}"
+    numeric = written.translate(str.maketrans("年月日", "// "))
+    if not (moment := _date_parser(order).get_date_data(numeric).date_obj):
+        raise InvalidInput("its time cannot be read; export My Activity as JSON instead")
+    return clock.from_datetime(moment)
+
+
 def activity_cell(cell: str, app: str) -> Record | None:
-    """Its time is in the account's language. A month that is a number never comes first."""
     body = _BODY.search(cell)
     if not body or not (anchor := _ANCHOR.search(body[1])) or "Google Ads" in cell[body.end() :]:
         return None
     url, title = map(html.unescape, anchor.groups())
     written = " ".join(html.unescape(body[1].removesuffix("<br>").rpartition("<br>")[2]).split())
-    order = "YMD" if written[:4].isdigit() else "DMY"
-    if not (moment := _date_parser(order).get_date_data(written).date_obj):
-        raise InvalidInput("its time cannot be read; export My Activity as JSON instead")
     app = html.unescape(product[1]) if (product := _PRODUCT.search(cell)) else app
-    return _visit(canonical_url(url), title, clock.from_datetime(moment), app)
+    return _visit(canonical_url(url), title, _written_instant(written), app)
