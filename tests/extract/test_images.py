@@ -107,8 +107,9 @@ def fax(*pages, **options):
     return encoded(first, "TIFF", save_all=True, append_images=rest, **options)
 
 
-def test_every_page_of_a_tiff(read):
-    data = fax("Cover", "", f"Use {TOKEN}", "Signed in Leith")
+@pytest.mark.parametrize("big", [False, True])
+def test_every_page_of_a_tiff(read, big):
+    data = fax("Cover", "", f"Use {TOKEN}", "Signed in Leith", big_tiff=big)
     assert read("a.tif", data, thorough=False).wants_ocr
     extracted = read("a.tif", data)
     assert (extracted.status, extracted.wants_ocr) == ("ready", False)

@@ -67,7 +67,7 @@ FORMATS = (
     Format("image/jpeg", ".images", "jpg jpeg jfif", rb"\xff\xd8\xff"),
     Format("image/webp", ".images", "webp", rb"(?s)RIFF....WEBP"),
     Format("image/gif", ".images", "gif", rb"GIF8[79]a"),
-    Format("image/tiff", ".images", "tif tiff", rb"II\*\x00|MM\x00\*"),
+    Format("image/tiff", ".images", "tif tiff", rb"II[*+]\x00|MM\x00[*+]"),
     Format("image/bmp", ".images", "bmp", rb"(?s)BM....\x00{4}"),
     Format("image/avif", ".images", "avif", rb"(?s)....ftypavi[fs]"),
     Format("image/heic", ".images", "heic heif", rb"(?s)....ftyp(hei[cxms]|hev[cx]|m[is]f1)"),

@@ -1,4 +1,4 @@
-"""PDF: the text layer, filled-in forms, comments, links, embedded files, and scanned pages by OCR."""
+"""PDF: the text layer, forms, comments, links, embedded files, and scanned pages by OCR."""
 
 from contextlib import closing
 
