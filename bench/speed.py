@@ -52,6 +52,15 @@ def measure_search(daemon, baseline, questions):
         print(f"the daemon's peak: {megabytes(daemon.process.pid, 'VmHWM'):.0f} MB")
 
 
+def measure_digest(daemon, questions):
+    client = Client(daemon)
+    months = sorted({item["metadata"]["createdAt"][:7] for _, item in questions})
+    times = [timed(client.call, "/digest", when=month) for month in months]
+    print(f"GET /digest, each month: median {median(times):.2f} s, slowest {max(times):.2f} s")
+    whole = timed(client.call, "/digest", after="2000-01-01")
+    print(f"GET /digest, the whole vault: {whole:.2f} s")
+
+
 def measure_forgetting(daemon, questions):
     client = Client(daemon)
     for kind in sorted({item["type"] for _, item in questions}):
@@ -78,6 +87,7 @@ def main():
         print(f"`memex search` from a cold start: median {median(starts):.2f} s")
         with memex.daemon() as daemon, closing(baseline.sql):
             measure_search(daemon, baseline, questions)
+            measure_digest(daemon, questions)
             measure_forgetting(daemon, questions)
 
 

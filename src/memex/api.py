@@ -6,10 +6,11 @@ from memex.model import Hit, Item, Passage, Sighting, TimeRange
 from memex.settings import Settings, load_settings
 from memex.vault import Grant, Vault
 from memex.vault.owner import Owner
-from memex.vault.results import Listing, Saved, SearchResult, TimelineResult
+from memex.vault.results import DigestResult, Listing, Saved, SearchResult, TimelineResult
 
 __all__ = [
-    "Forbidden", "Grant", "Hit", "InvalidInput", "Item", "Listing", "MemexError", "NotFound",
+    "DigestResult", "Forbidden", "Grant", "Hit", "InvalidInput", "Item", "Listing",
+    "MemexError", "NotFound",
     "Owner", "Passage", "Removal", "Saved", "SearchResult", "Settings", "Sighting", "TimeRange",
     "TimelineResult", "TooLarge", "Vault", "VaultError", "load_settings",
 ]  # fmt: skip

@@ -117,6 +117,7 @@ MOVED = {
     "store.failures": "store.opening",
     "store.index.postings:key_of": "store.index.terms",
     "store.index.postings:standing": "store.listing",
+    "store.index.spelling:is_everyday": "retired:is_everyday",
     "store.index.terms:facets_of": "filters",
     "store.index.terms:time_facets": "filters",
     "store.index:PASSAGE_COUNT": "store.index.writer",

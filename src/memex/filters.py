@@ -12,16 +12,31 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import apsw
 
 from memex import clock
 from memex.errors import InvalidInput
-from memex.model import SUBTYPES, TYPES, VIA_OF_TYPE, Filter, Record, Sighting, TimeRange
+from memex.model import (
+    SUBTYPES,
+    TYPES,
+    VIA_OF_TYPE,
+    VIAS,
+    Filter,
+    Item,
+    Record,
+    Sighting,
+    TimeRange,
+)
+from memex.text.display import storable
+from memex.text.holdings import HOLDINGS
 from memex.text.times import resolve_range
 from memex.text.urls import host_of, link_subtype
 
+_NAME_PARTS = re.compile(r"[^\W_]+")
+_MAKER = re.compile(r"^(?:google|mozilla|microsoft|apple) (?=.)")
+_ALIASES = {"phone": ["phone", "iphone", "android"]}
 Clause = tuple[str, list[Any]]
 # Facets for time: single days, and blocks of 8 and of 64 days.
 _BLOCKS = (("_d", 0), ("_w", 3), ("_m", 6))
@@ -128,6 +143,35 @@ class App(Predicate):
 
 
 @dataclass(frozen=True)
+class Met(Predicate):
+    """How the user met it."""
+
+    via: str
+
+    def sql(self) -> Clause:
+        return "s.via = ?", [self.via]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return seen.via == self.via
+
+    def facets(self, sql: apsw.Connection) -> list[str] | None:
+        return [f"_{kind}" for kind, via in VIA_OF_TYPE.items() if via == self.via] or None
+
+
+@dataclass(frozen=True)
+class Has(Predicate):
+    """What a short text is or holds."""
+
+    name: str
+
+    def sql(self) -> Clause:
+        return "instr(i.holds, ?)", [f" {self.name} "]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return isinstance(record, Item) and self.name in (record.holds or ())
+
+
+@dataclass(frozen=True)
 class InPath(Predicate):
     path: str
 
@@ -136,6 +180,29 @@ class InPath(Predicate):
 
     def holds(self, record: Record, seen: Sighting) -> bool:
         return in_path(record.file_path, self.path)
+
+
+class Filters(TypedDict, total=False):
+    """The filters besides `type` and the times. Each has its row in `_PARSERS`."""
+
+    site: str | None
+    app: str | None
+    via: str | None
+    has: str | None
+
+
+def one_of(name: str, value: str, choices: Sequence[str]) -> str:
+    if (chosen := value.strip().lower()) not in choices:
+        raise InvalidInput(f"Unknown {name}. Use {', '.join(choices)}.")
+    return chosen
+
+
+_PARSERS: dict[str, Callable[[str], Predicate]] = {
+    "site": lambda text: Site(parse_domain(text)),
+    "app": lambda text: App(storable(text.strip().lower()[:200])),
+    "via": lambda text: Met(one_of("via", text, VIAS)),
+    "has": lambda text: Has(one_of("has", text, HOLDINGS)),
+}
 
 
 class Where(tuple[Predicate, ...]):
@@ -160,9 +227,13 @@ class Where(tuple[Predicate, ...]):
         when: str | None = None,
         after: str | None = None,
         before: str | None = None,
+        **more: Unpack[Filters],
     ) -> "Where":
         """The filters as every interface names them."""
-        return cls.of(Filter(parse_kind(type), resolve_range(when, after, before)))
+        if unknown := more.keys() - _PARSERS.keys():
+            raise TypeError(f"There is no filter named {min(unknown)}.")
+        given = (_PARSERS[name](str(text)) for name, text in more.items() if text)
+        return cls.of(Filter(parse_kind(type), resolve_range(when, after, before)), *given)
 
     @property
     def kind(self) -> str | None:
@@ -247,9 +318,13 @@ def in_path(path: str | None, excluded: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_app(origin: str | None, app: str) -> bool:
-    """`slack` matches "Slack", and `chrome` both "Google Chrome" and `com.google.Chrome`."""
+    """`slack` matches "Slack"; `chrome` and `google chrome` both match `Google-chrome`."""
     name = (origin or "").lower()
-    return name == app or bool(re.search(rf"(?<![^\W_]){re.escape(app)}(?![^\W_])", name))
+    wanted = _MAKER.sub("", " ".join(_NAME_PARTS.findall(app)))
+    words = f" {' '.join(_NAME_PARTS.findall(name))} "
+    return name == app or any(
+        f" {each} " in words for each in _ALIASES.get(wanted, [wanted]) if each
+    )
 
 
 def _leads_to(url: str | None, kind: str) -> bool:

@@ -14,11 +14,14 @@ Via = Literal["copied", "visited", "shared", "downloaded", "captured", "edited"]
 Form = Literal["page", "file", "note", "text"]
 # With "none", only its title, address or name is known. "source" is text that came with the item.
 TextFrom = Literal["none", "source", "file", "web", "browser"]
+Order = Literal["relevance", "newest", "oldest", "most_seen"]
 Json = dict[str, Any]
 
 TYPES: tuple[ItemType, ...] = get_args(ItemType)
 SUBTYPES: tuple[Subtype, ...] = get_args(Subtype)
 STATUSES: tuple[Status, ...] = get_args(Status)
+SEARCH_ORDERS: tuple[Order, ...] = ("relevance", "newest", "oldest")
+LIST_ORDERS: tuple[Order, ...] = ("newest", "oldest", "most_seen")
 VIAS: tuple[Via, ...] = get_args(Via)
 
 # The most text that one item keeps. Longer text is cut, and the item says so.

@@ -19,6 +19,7 @@ from memex.ingest.sync.files import FolderFeed, is_moved
 from memex.ingest.sync.report import NAMES, Report, keep_health_of, reporting
 from memex.ingest.sync.sources import Sources, SyncRequest, item_named
 from memex.model import TYPES, Filter, ItemType, Json, Record, form_of
+from memex.privacy.wordlists import is_everyday_english
 from memex.settings import Settings
 from memex.sources import source_of
 from memex.sources.feed import Known
@@ -122,3 +123,7 @@ def of_all(
     reports = reports or [absent(database, NAMES[item_type], item_type, "unavailable", if_none)]
     keep_health_of(database, item_type, reports)
     return reports
+
+
+def is_everyday(folded: str) -> bool:
+    return is_everyday_english(folded)

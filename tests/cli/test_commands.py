@@ -195,3 +195,13 @@ def test_the_address_for_assistants_serves_as_the_public_address(memex):
     memex.env["OMNICONTEXT_PUBLIC_URL"] = "https://me.example.org/mcp"
     assert memex.json("phone")["url"] == "https://me.example.org"
     assert memex.json("phone", "--url", "https://b.example/api/mcp")["url"] == "https://b.example"
+
+
+def test_filters_the_digest_and_a_deletion_that_names_its_item(cli):
+    cli("add", "221B Baker Street, London NW1 6XE")
+    cli("add", "A grey heron")
+    assert "Baker" not in cli("recent", "--has", "phone").out
+    assert "Items: 2" in cli("digest").out
+    gone = cli("forget", "--has", "address", "--yes")
+    assert (gone.out, "Baker Street" in gone.err) == ("Forgot 1 item.\n", True)
+    assert "heron" in cli("recent", "--order", "oldest").out

@@ -50,6 +50,7 @@ def test_the_tools_are_those_of_the_contract(assistant):
         "sync_recent_files": ["type"],
         "save_to_vault": ["content"],
         "get_timeline": [],
+        "get_digest": [],
         "get_vault_status": [],
     }
     for name, tool in tools.items():
@@ -65,7 +66,7 @@ def test_save_find_read_and_delete(assistant, vault):
     assert ids_in(assistant.ask("get_timeline", around=item_id)) == [item_id]
     assert "Zanzibarite" in assistant.ask("get_asset_by_id", id=item_id)
     assert "1 note" in assistant.ask("get_vault_status")
-    assert assistant.ask("delete_asset", id=item_id) == "Forgot 1 item."
+    assert assistant.ask("delete_asset", id=item_id).startswith("Forgot 1 item.\n")
     assert not traces(vault, "zanzibarite")
 
 

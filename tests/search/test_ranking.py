@@ -196,4 +196,5 @@ def test_a_question_that_asks_for_a_list_is_not_led_by_its_wording(vault, questi
 def test_an_everyday_word_is_not_taken_for_a_typo(vault):
     put(vault, note="better to rest")
     assert ids(vault, "flat rent") == ids(vault, "grandma letter") == []
-    assert ids(vault, "grandma bettre") == ids(vault, "rent") == ["note"]
+    assert ids(vault, "rent") == []
+    assert ids(vault, "grandma bettre") == ["note"]

@@ -58,6 +58,7 @@ def answers(folder, *, hidden):
         told = {q: shapes.search(vault.search(q), vault.assets) for q in QUERIES}
         told["recent"] = shapes.listing(vault.recent(when="past year"), vault.assets)
         told["timeline"] = shapes.timeline(vault.timeline(when="past year"), vault.assets)
+        told["digest"] = shapes.digest(vault.digest(when="past year"), vault.assets)
         return told | {"status": vault.status()}
 
 

@@ -20,6 +20,7 @@ COMMANDS = {
         "recent": "finding:recent",
         "show": "finding:show",
         "timeline": "finding:timeline",
+        "digest": "finding:digest",
     },
     "Keep": {
         "add": "keeping:add",

@@ -8,7 +8,8 @@ import typer
 
 from memex import presence
 from memex.cli.output import announced_progress, progress, warn
-from memex.model import SUBTYPES, TYPES
+from memex.model import SUBTYPES, TYPES, VIAS
+from memex.text.holdings import HOLDINGS
 from memex.vault import Vault
 
 KINDS = ("all", *TYPES, *SUBTYPES)
@@ -35,6 +36,10 @@ Kind = Annotated[
 When = Annotated[str | None, typer.Option(help="Such as 'yesterday', 'last week' or a date.")]
 After = Annotated[str | None, typer.Option(help="From this date or time on.")]
 Before = Annotated[str | None, typer.Option(help="Up to and including this date or time.")]
+Site = Annotated[str | None, typer.Option(help="Only from this site or under it.")]
+App = Annotated[str | None, typer.Option(help="Only in this app, browser or device.")]
+Via = Annotated[str | None, typer.Option(help=f"Only what was {', '.join(VIAS)}.")]
+Has = Annotated[str | None, typer.Option(help=f"Only short texts with: {', '.join(HOLDINGS)}.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="How many, at most 100.")]
 Offset = Annotated[int, typer.Option(min=0, help="How many to skip.")]
 Restore = Annotated[bool, typer.Option("--restore", help="Also take what was forgotten here.")]

@@ -7,12 +7,26 @@ from typing import Annotated
 import typer
 
 from memex import clock, presence
-from memex.cli.common import After, AsJson, Before, Kind, Limit, Offset, When, open_vault
+from memex.cli.common import (
+    After,
+    App,
+    AsJson,
+    Before,
+    Has,
+    Kind,
+    Limit,
+    Offset,
+    Site,
+    Via,
+    When,
+    open_vault,
+)
 from memex.cli.output import Piece, print_json, say, warn
-from memex.model import Item, TimeRange
+from memex.model import LIST_ORDERS, SEARCH_ORDERS, Item, TimeRange
 from memex.settings import Settings
 from memex.text.display import (
     describe_range,
+    describe_stretch,
     kind_of,
     label,
     lack_of,
@@ -23,6 +37,7 @@ from memex.text.display import (
     window,
 )
 from memex.vault import shapes
+from memex.vault.status_text import digest_lines
 
 _EXCERPT_CHARS = 240
 
@@ -35,6 +50,8 @@ def say_item(item: Item) -> None:
     seen = item.seen[0]
     state = "" if item.status == "ready" else f" · {item.status}"
     state += _mark(item)
+    if item.times_seen > 1:
+        state += f" · {item.times_seen:,} times since {clock.describe(item.created_at)}"
     say((label(item), "bold"))
     say(
         "  ",
@@ -75,12 +92,28 @@ def search(
     limit: Limit = 5,
     offset: Offset = 0,
     as_json: AsJson = False,
+    site: Site = None,
+    app: App = None,
+    via: Via = None,
+    has: Has = None,
+    order: Annotated[str | None, typer.Option(help=f"{', '.join(SEARCH_ORDERS)}.")] = None,
 ) -> None:
     """Search the vault."""
     with open_vault() as vault:
         text = " ".join(query)
         result = vault.search(
-            text, type=type, when=when, after=after, before=before, limit=limit, offset=offset
+            text,
+            type=type,
+            when=when,
+            after=after,
+            before=before,
+            limit=limit,
+            offset=offset,
+            order=order,
+            site=site,
+            app=app,
+            via=via,
+            has=has,
         )
     if as_json:
         print_json(shapes.search(result, vault.assets))
@@ -88,8 +121,13 @@ def search(
     _say_notes(result.range, result.gaps)
     for typed, fixed in result.corrections.items():
         say((f'Searched for "{fixed}" instead of "{typed}".', "dim"))
+    if result.unmatched and result.hits:
+        warn(f"Not in any result: {', '.join(result.unmatched)}.")
     for item, _, (passage, *_), words in result.hits:
         say_item(item)
+        if item.id in result.weak:
+            say(("  a weak match\n", "dim"))
+            continue
         excerpt = " ".join(window(passage.text, passage.focus, _EXCERPT_CHARS).split())
         if excerpt not in (label(item), item.url, f"{item.title} {item.url}", ""):
             where = place(passage.page, passage.seconds)
@@ -110,11 +148,26 @@ def recent(
     limit: Limit = 10,
     offset: Offset = 0,
     as_json: AsJson = False,
+    site: Site = None,
+    app: App = None,
+    via: Via = None,
+    has: Has = None,
+    order: Annotated[str | None, typer.Option(help=f"{', '.join(LIST_ORDERS)}.")] = None,
 ) -> None:
     """List the newest items."""
     with open_vault() as vault:
         result = vault.recent(
-            type=type, when=when, after=after, before=before, limit=limit, offset=offset
+            type=type,
+            when=when,
+            after=after,
+            before=before,
+            limit=limit,
+            offset=offset,
+            order=order,
+            site=site,
+            app=app,
+            via=via,
+            has=has,
         )
     if as_json:
         print_json(shapes.listing(result, vault.assets))
@@ -156,20 +209,62 @@ def timeline(
     around: Annotated[str | None, typer.Option(help="Around this item's last sighting.")] = None,
     limit: Limit = 50,
     as_json: AsJson = False,
+    type: Kind = None,
+    site: Site = None,
+    app: App = None,
+    via: Via = None,
+    has: Has = None,
 ) -> None:
     """Show what you did at a time; today, if none is given."""
     with open_vault() as vault:
-        result = vault.timeline(when=when, after=after, before=before, around=around, limit=limit)
+        result = vault.timeline(
+            when=when,
+            after=after,
+            before=before,
+            around=around,
+            limit=limit,
+            type=type,
+            site=site,
+            app=app,
+            via=via,
+            has=has,
+        )
     if as_json:
         print_json(shapes.timeline(result, vault.assets))
         return
     _say_notes(result.range, result.gaps)
+    if result.habits:
+        say(("As usual: ", "bold"), ", ".join(f"{label(i, 40)} ({n:,})" for i, n in result.habits))
     for session in result.timeline.sessions:
-        say((f"\n{clock.describe(session.first)} to {clock.to_local(session.last):%H:%M}", "bold"))
+        say((f"\n{describe_stretch(session.first, session.last)}", "bold"))
         for item, seen in session.entries:
             time = f"  {clock.to_local(seen.at):%H:%M} {seen.via:<10} "
             say((time, "dim"), label(item), (_mark(item), "dim"), " ", (item.id, "cyan"))
     if result.timeline.omitted:
         say(f"\n{result.timeline.omitted:,} more are not listed.")
-    elif not result.timeline.sessions:
+    elif not (result.timeline.sessions or result.habits):
         _say_nothing_found("Nothing was captured then.", vault.settings)
+
+
+def digest(
+    type: Kind = None,
+    when: When = None,
+    after: After = None,
+    before: Before = None,
+    site: Site = None,
+    app: App = None,
+    via: Via = None,
+    has: Has = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sum up a time: totals, sites, apps and topics. The past week, if none is given."""
+    with open_vault() as vault:
+        result = vault.digest(
+            type=type, when=when, after=after, before=before, site=site, app=app, via=via, has=has
+        )
+    if as_json:
+        print_json(shapes.digest(result, vault.assets))
+        return
+    _say_notes(result.range, result.gaps)
+    for line in digest_lines(result, lambda item: f"{label(item, 70)}  {item.id}"):
+        say(line)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from memex import clock
-from memex.cli.common import After, AsJson, Before, Kind, When, Yes, open_vault
+from memex.cli.common import After, App, AsJson, Before, Has, Kind, Site, Via, When, Yes, open_vault
 from memex.cli.output import conclude, confirm, progress, say
 from memex.errors import MemexError
 from memex.model import Item
@@ -35,19 +35,35 @@ def forget(
     before: Before = None,
     yes: Yes = False,
     as_json: AsJson = False,
+    site: Site = None,
+    app: App = None,
+    via: Via = None,
+    has: Has = None,
 ) -> None:
     """Erase items. A type or a time takes only matching sightings; an item goes with its last."""
-    if bool(ids) == any((query, domain, type, when, after, before)):
-        raise typer.BadParameter("give either ids, or some of --query, --domain, --type and --when")
+    if bool(ids) == any((query, domain, type, when, after, before, site, app, via, has)):
+        raise typer.BadParameter(
+            "give either ids, or --query or filters such as --site, --type and --when"
+        )
     declined = MemexError("Nothing was forgotten. --yes forgets without asking.")
     with open_vault() as vault:
         if ids:
             if not (yes or agrees_to_forget([vault.get(i, length=200) for i in ids], len(ids))):
                 raise declined
+            labels = vault.labels(ids)
             removal = vault.forget(ids)
         else:
             preview = vault.owner.preview(
-                query=query, domain=domain, type=type, when=when, after=after, before=before
+                query=query,
+                domain=domain,
+                type=type,
+                when=when,
+                after=after,
+                before=before,
+                site=site,
+                app=app,
+                via=via,
+                has=has,
             )
             # With no match there may still be visits of that time which are not synced yet.
             asks = not yes and (preview.count or preview.doomed.blank)
@@ -55,7 +71,10 @@ def forget(
                 raise declined
             with progress("Forgetting", preview.count) as advance:
                 removal = vault.owner.forget(preview, advance)
-    conclude(shapes.removal(removal), as_json)
+            labels = {item.id: f"{kind_of(item)}: {label(item)}" for item in preview.examples}
+    conclude(shapes.removal(removal, labels), as_json)
+    for item_id, text in labels.items() if not as_json else ():
+        say((f"  {item_id} · ", "dim"), text, to_stderr=True)
 
 
 def purge(type: Kind = None, yes: Yes = False, as_json: AsJson = False) -> None:

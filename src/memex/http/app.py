@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 from memex.auth import keys
 from memex.errors import InvalidInput, NotFound
 from memex.http import bodies, extension, guards, public
-from memex.http.calls import Call, Route, read_arguments
+from memex.http.calls import Call, Route, ignored, read_arguments
 from memex.http.exchange import Exchange
 from memex.http.guards import Limits
 from memex.http.mounts import MCP_PATHS, MOUNTS, Mounted, is_for_assistants
@@ -27,7 +27,11 @@ _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 def _run(route: Route, call: Call, arguments: Json) -> Response:
     reply = route.handler(call, **arguments)
-    return reply if isinstance(reply, Response) else JSONResponse(reply)
+    if isinstance(reply, Response):
+        return reply
+    # A search by POST takes its arguments from both places, and has told of its own.
+    is_told = route.bodies and not route.parameters
+    return JSONResponse(reply if is_told else reply | ignored(route.parameters, call.query))
 
 
 class Application:

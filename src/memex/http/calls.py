@@ -1,7 +1,7 @@
 """What a route is, and what its handler is given."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from starlette.responses import Response
 from memex.errors import InvalidInput
 from memex.http.exchange import MB
 from memex.model import Json
-from memex.text.display import storable
+from memex.text.display import one_line, storable
 from memex.vault import Vault
 from memex.vault.grants import Scope
 
@@ -59,6 +59,13 @@ class Parameter:
 
 def read_arguments(parameters: tuple[Parameter, ...], given: Mapping[str, object]) -> Json:
     return {parameter.argument: parameter.read(given) for parameter in parameters}
+
+
+def ignored(parameters: tuple[Parameter, ...], given: Iterable[str]) -> Json:
+    """For a reply: the arguments that mean nothing here, so that none passes for a filter."""
+    known = {name for parameter in parameters for name in parameter.names}
+    unknown = [one_line(storable(name), 40) for name in given if name not in known]
+    return {"ignored": unknown} if unknown else {}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from starlette.responses import Response
 
 from memex.http import bodies
-from memex.http.calls import Call, read_arguments
+from memex.http.calls import Call, ignored, read_arguments
 from memex.http.parameters import SEARCH_IN_BODY
 from memex.http.shares import read_share
 from memex.model import Json
@@ -26,7 +26,7 @@ def search_by_body(call: Call) -> Json:
     text = bodies.text_of(call.body, call.headers)
     fields = bodies.fields_of(text, bodies.media_type(call.headers), ("query", "q"))
     given = call.query | ({"query": text.strip()} if fields is None else fields)
-    return search(call, **read_arguments(SEARCH_IN_BODY, given))
+    return search(call, **read_arguments(SEARCH_IN_BODY, given)) | ignored(SEARCH_IN_BODY, given)
 
 
 def recent(call: Call, **arguments: Any) -> Json:
@@ -37,12 +37,17 @@ def timeline(call: Call, **arguments: Any) -> Json:
     return shapes.timeline(call.vault.timeline(**arguments), call.vault.assets)
 
 
+def digest(call: Call, **arguments: Any) -> Json:
+    return shapes.digest(call.vault.digest(**arguments), call.vault.assets)
+
+
 def get_asset(call: Call, **arguments: Any) -> Json:
     return shapes.one(call.vault.get(**arguments), call.vault.assets)
 
 
 def delete_asset(call: Call, item_id: str) -> Json:
-    return shapes.removal(call.vault.forget([item_id]))
+    labels = call.vault.labels([item_id])
+    return shapes.removal(call.vault.forget([item_id]), labels)
 
 
 def screenshots(call: Call, **arguments: Any) -> Json:

@@ -98,15 +98,39 @@ _CONDITION = {
     "chores": _said(_list(_TEXT), "Work on stored items that is not finished."),
 }
 
+_UNMATCHED = {
+    "unmatched": _said(_list(_TEXT), "The query's words that no result has, in any form.")
+}
+_IGNORED = _said(_list(_TEXT), "Unknown arguments. Any reply can have this.")
+_WITH_TIMES = _list(_object({"asset": ref("Item"), "times": _COUNT}))
+_DIGEST = {
+    "total": _COUNT,
+    "byType": _by_name(_COUNT),
+    "sites": _list(_object({"site": _TEXT, "visits": _COUNT})),
+    "apps": _list(_object({"app": _TEXT, "count": _COUNT})),
+    "mostSeen": _WITH_TIMES,
+    "topics": _list(
+        _object({"words": _list(_TEXT), "count": _COUNT, "assets": _list(ref("Item"))})
+    ),
+}
+
 SCHEMAS = {
     "Item": _ITEM,
     "Search": _object(
-        _OK | {"results": _list(_object(_HIT))} | _COVERAGE | {"corrections": _by_name(_TEXT)}
+        _OK
+        | {"results": _list(_object(_HIT, weak=_said(_FLAG, "It has half of the words at most.")))}
+        | _COVERAGE
+        | {"corrections": _by_name(_TEXT)}
+        | _UNMATCHED,
+        ignored=_IGNORED,
     ),
     "Listing": _object(_OK | {"assets": _list(ref("Item"))} | _COVERAGE),
     "Timeline": _object(
-        _OK | {"sessions": _list(_object(_SESSION)), "omitted": _COUNT} | _COVERAGE
+        _OK
+        | {"sessions": _list(_object(_SESSION)), "omitted": _COUNT, "habits": _WITH_TIMES}
+        | _COVERAGE
     ),
+    "Digest": _object(_OK | _DIGEST | _COVERAGE),
     "OneItem": _object(_OK | {"asset": ref("Item")}),
     "Saved": _object(
         _OK | {"message": _TEXT},
@@ -115,7 +139,8 @@ SCHEMAS = {
     ),
     "Fetched": _object(_OK | {"id": _TEXT, "message": _TEXT}),
     "Removal": _object(
-        _OK | {"deleted": _COUNT, "trimmed": _COUNT, "erased": _FLAG, "message": _TEXT}
+        _OK | {"deleted": _COUNT, "trimmed": _COUNT, "erased": _FLAG, "message": _TEXT},
+        items=_list(_object({"id": _TEXT, "label": _TEXT})),
     ),
     "Tally": _object({"kept": _COUNT, "collapsed": _COUNT, "skipped": _by_name(_COUNT)}),
     "Health": _object(_HEALTH),

@@ -1,7 +1,8 @@
 """The parameters that routes take."""
 
 from memex.http.calls import Parameter
-from memex.model import SUBTYPES, TYPES
+from memex.model import LIST_ORDERS, SEARCH_ORDERS, SUBTYPES, TYPES, VIAS
+from memex.text.holdings import HOLDINGS
 from memex.vault.vault import MAX_LIMIT
 
 _TEXT = {"type": "string"}
@@ -39,10 +40,22 @@ TYPE = Parameter(
     _TEXT | {"enum": ["all", *TYPES, *SUBTYPES]},
     "A type or a subtype. clipboard is whatever was copied, and history whatever was visited.",
 )
+FILTERS = (
+    TYPE,
+    *TIMES,
+    Parameter("site", ("site",), _TEXT, "A host, with what is under it, or a pasted address."),
+    Parameter("app", ("app",), _TEXT, "The app, browser or device in which it was met."),
+    Parameter("via", ("via",), _TEXT | {"enum": list(VIAS)}, "How it was met."),
+    Parameter("has", ("has",), _TEXT | {"enum": list(HOLDINGS)}, "What a short text is or holds."),
+)
+SEARCH_ORDER, LIST_ORDER = (
+    Parameter("order", ("order",), _TEXT | {"enum": list(orders)}, f"By default, {orders[0]}.")
+    for orders in (SEARCH_ORDERS, LIST_ORDERS)
+)
 OFFSET = _count("offset", "How many to skip.", default=0)
 ID = Parameter("item_id", ("id",), _TEXT | {"minLength": 1}, "An item's id.", required=True)
 
-SEARCH_IN_QUERY = (_query("q", "query"), TYPE, *TIMES, limit(5), OFFSET)
+SEARCH_IN_QUERY = (_query("q", "query"), *FILTERS, SEARCH_ORDER, limit(5), OFFSET)
 SEARCH_IN_BODY = (_query("query", "q"), *SEARCH_IN_QUERY[1:])
 PART_OF_ITEM = (
     ID,

@@ -47,7 +47,7 @@ ROUTES = (
         "getRecentAssets",
         "List the items that the user met last",
         "Listing",
-        (takes.TYPE, *takes.TIMES, takes.limit(10), takes.OFFSET),
+        (*takes.FILTERS, takes.LIST_ORDER, takes.limit(10), takes.OFFSET),
     ),
     Route(
         "GET",
@@ -56,7 +56,16 @@ ROUTES = (
         "getTimeline",
         "What the user did at some time, grouped into sessions; today unless a time is given",
         "Timeline",
-        (*takes.TIMES, takes.AROUND, takes.limit(50)),
+        (*takes.FILTERS, takes.AROUND, takes.limit(50)),
+    ),
+    Route(
+        "GET",
+        "/digest",
+        handlers.digest,
+        "getDigest",
+        "A time in summary: totals, top sites and apps, and topics. By default, the past week",
+        "Digest",
+        takes.FILTERS,
     ),
     Route(
         "GET",

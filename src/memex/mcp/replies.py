@@ -1,12 +1,14 @@
 """The text of tool results: within a budget, with captured text fenced off as data."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, repeat
 
 from memex import clock
 from memex.model import Item, Passage, Session, TimeRange
 from memex.text.display import (
     describe_range,
+    describe_stretch,
     harmless,
     kind_of,
     label,
@@ -18,14 +20,17 @@ from memex.text.display import (
 )
 from memex.text.passages import mark_at
 from memex.text.urls import moment_url
-from memex.vault.results import Listing, SearchResult, TimelineResult
+from memex.vault.results import DigestResult, Listing, SearchResult, TimelineResult
+from memex.vault.status_text import digest_lines
 
 MAX_REPLY_CHARS = 40_000
 # What a reply of up to five items stays within.
 USUAL_REPLY_CHARS = 11_500
 PAGE_CHARS = 20_000
 _USUAL_ITEMS = 5
-_LEAST_ITEM_CHARS = 700
+_BEST_CHARS, _OTHER_CHARS = 1500, 600
+# A hit that scores this share of the best's gets a passage too.
+_CLOSE_SHARE = 0.6
 _FRAME_CHARS = 2000
 
 _WARNING = (
@@ -49,6 +54,8 @@ def _heading(item: Item) -> str:
     seen = "; ".join(f"{s.via} {clock.describe(s.at)}" for s in item.seen[:3])
     if item.times_seen > 3:
         seen += f"; {item.times_seen} times in all"
+    if item.seen and item.created_at < item.seen[:3][-1].at - clock.MINUTE:
+        seen += f"; first met {clock.describe(item.created_at)}"
     state = "" if item.status == "ready" else f" | {item.status}"
     picture = " | has an image" if item.pictures else ""
     lack = "" if item.has_text else f" | {lack_of(item)}"
@@ -88,53 +95,115 @@ def _entry(item: Item, passages: Sequence[Passage], budget: int) -> str:
     # The text of a page that was only visited is its title and address again.
     passages = [] if item.type == "history" and not item.has_text else passages
     passages = passages[: max(1, room // 600)]
-    width = max(80, room // max(1, len(passages)) - 110)
+    width = max(200, room // max(1, len(passages)) - 110)
     return f"{heading}\n" + _fenced(facts + [_passage(item, p, width) for p in passages if p.text])
 
 
 def _notes(span: TimeRange | None, gaps: Sequence[str]) -> list[str]:
     notes = [f"Time range: {describe_range(span)} (the user's local time)."] if span else []
     if gaps:
-        told = " ".join(one_line(gap, 300) for gap in gaps)
+        told = " ".join(_defused(one_line(gap, 300)) for gap in gaps)
         notes.append(f"Gaps, to tell the user if they matter: {told[:1200]}")
     return notes
 
 
+def _line(item: Item, *, is_weak: bool = False) -> str:
+    """For inside a fence."""
+    at, via, origin = item.seen[0]
+    where = item.url.partition("://")[2].removeprefix("www.") if item.url and item.title else None
+    facts = [f"{via} {clock.describe(at)}", origin and one_line(origin, 30), label(item, 110)]
+    facts += [where and one_line(where, 60), lack_of(item), "weak match" * is_weak]
+    if item.times_seen > 1:
+        facts.append(f"{item.times_seen} times since {clock.to_local(item.created_at):%Y-%m-%d}")
+    return f"[ID: {_defused(item.id)}] {kind_of(item)} | " + _defused(
+        " | ".join(filter(None, facts))
+    )
+
+
 def _list(
-    entries: Sequence[tuple[Item, Sequence[Passage]]], notes: list[str], offset: int, limit: int
+    entries: Sequence[tuple[Item, Sequence[Passage], int]],
+    notes: list[str],
+    offset: int,
+    limit: int,
+    weak: Collection[str] = (),
 ) -> str:
+    """Each entry comes with its share of characters. With none, it gets a line."""
     budget = USUAL_REPLY_CHARS if len(entries) <= _USUAL_ITEMS else MAX_REPLY_CHARS
     room = budget - _FRAME_CHARS
-    share = max(_LEAST_ITEM_CHARS, min(2200, room // len(entries)))
     shown = []
-    for item, passages in entries:
-        entry = _entry(item, passages, share)
+    for item, passages, share in entries:
+        entry = _entry(item, passages, share) if share else _line(item, is_weak=item.id in weak)
         if (room := room - len(entry) - 2) < 0:
             break
-        shown.append(entry)
+        shown.append((bool(share), entry))
+    blocks = [
+        "\n\n".join(entry for _, entry in run)
+        if is_whole
+        else "\n".join(["<captured>", *(entry for _, entry in run), "</captured>"])
+        for is_whole, run in groupby(shown, key=lambda pair: pair[0])
+    ]
+    if any(item.form == "page" and not item.has_text for item, *_ in entries[: len(shown)]):
+        notes = [*notes, _UNREAD]
     more = len(shown) < len(entries) or len(entries) >= limit
     ending = [f"There may be more: ask again with offset={offset + len(shown)}."] if more else []
-    if any(item.form == "page" and not item.has_text for item, _ in entries[: len(shown)]):
-        notes = [*notes, _UNREAD]
-    return "\n\n".join(["\n".join([*notes, _WARNING]), *shown, *ending])
+    return "\n\n".join(["\n".join([*notes, _WARNING]), *blocks, *ending])
 
 
-def search(result: SearchResult, offset: int, limit: int) -> str:
+def _shares(result: SearchResult) -> Iterator[int]:
+    """Space follows relevance."""
+    best = result.hits[0].score
+    for rank, hit in enumerate(result.hits):
+        if hit.item.id in result.weak:
+            yield 0 if rank else _OTHER_CHARS
+        elif rank:
+            yield _OTHER_CHARS if rank == 1 or hit.score >= _CLOSE_SHARE * best else 0
+        else:
+            yield _BEST_CHARS
+
+
+def search(result: SearchResult, offset: int, limit: int, *, brief: bool = False) -> str:
     notes = _notes(result.range, result.gaps)
     if fixes := list(result.corrections.items())[:5]:
         told = ", ".join(f'"{fixed}" for "{typed}"' for typed, fixed in fixes)
         notes.append(f"Corrected the spelling: searched for {told}.")
+    if result.unmatched:
+        notes.append(f"Not in any result: {one_line(', '.join(result.unmatched), 300)}.")
     if not result.hits:
         notes += [f"get_recent_assets with type={k} lists the newest." for k in result.kinds[:1]]
         return "\n".join(["No results. Try fewer or other words, or a wider time.", *notes])
-    return _list([(hit.item, hit.passages) for hit in result.hits], notes, offset, limit)
+    if len(result.weak) == len(result.hits):
+        notes.append("Only weak matches: the vault probably does not have what was asked for.")
+    shares = zip(result.hits, _shares(result), strict=True)
+    entries = [(hit.item, hit.passages, 0 if brief else share) for hit, share in shares]
+    return _list(entries, notes, offset, limit, result.weak)
 
 
-def listing(result: Listing, offset: int, limit: int) -> str:
+def listing(result: Listing, offset: int, limit: int, *, brief: bool = False) -> str:
     notes = _notes(result.range, result.gaps)
     if not result.items:
         return "\n".join(["No items.", *notes])
-    return _list([(i, [Passage(i.content, 0)]) for i in result.items], notes, offset, limit)
+    shares = chain([_BEST_CHARS], repeat(_OTHER_CHARS))
+    entries = [(i, [Passage(i.content, 0)], 0 if brief else next(shares)) for i in result.items]
+    return _list(entries, notes, offset, limit)
+
+
+def _named(item: Item, width: int = 60) -> str:
+    """Its mark is made here, so that captured text cannot make one."""
+    return f"\0{item.id}] {label(item, width)}"
+
+
+def _marked(lines: Iterable[str]) -> str:
+    text = "[ID: ".join(map(_defused, "\n".join(lines).split("\0")))
+    return f"<captured>\n{text}\n</captured>"
+
+
+def digest(result: DigestResult) -> str:
+    notes = [*_notes(result.range, result.gaps), _WARNING]
+    return "\n".join([*notes, _marked(digest_lines(result, _named))])
+
+
+def removal(message: str, labels: Mapping[str, str]) -> str:
+    return "\n".join([message, _fenced(labels.values())]) if labels else message
 
 
 def page(item: Item, offset: int, *, can_fetch: bool = True) -> str:
@@ -177,15 +246,18 @@ def _session(session: Session) -> str:
         site = f" ({one_line(item.url.partition('://')[2], 40)})" if item.url and item.title else ""
         text = _defused(label(item, 70) + site) + ("" if item.has_text else f" | {lack_of(item)}")
         lines.append(f"{clock.to_local(seen.at):%H:%M} {seen.via} [ID: {_defused(item.id)}] {text}")
-    title = f"{clock.describe(session.first)} to {clock.to_local(session.last):%H:%M}: {counts}"
+    title = f"{describe_stretch(session.first, session.last)}: {counts}"
     return "\n".join([title, "<captured>", *lines, "</captured>"])
 
 
 def timeline(result: TimelineResult) -> str:
     notes = _notes(result.range, result.gaps)
-    if not result.timeline.sessions:
+    if not (result.timeline.sessions or result.habits):
         return "\n".join(["Nothing was captured then.", *notes])
     blocks = ["\n".join([*notes, _WARNING]), *map(_session, result.timeline.sessions)]
+    if result.habits:
+        usual = "; ".join(f"{_named(item, 40)} ({times:,})" for item, times in result.habits)
+        blocks.append("Habitual pages, with their visits:\n" + _marked([usual]))
     if omitted := result.timeline.omitted:
         blocks.append(f"{omitted:,} more items are not listed. Ask for a shorter time to see them.")
     return "\n\n".join(blocks)

@@ -2,20 +2,22 @@
 
 import base64
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ImageContent, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, ImageContent, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from memex import __version__
 from memex.errors import MemexError, NotFound, VaultError
 from memex.mcp import replies
-from memex.model import SUBTYPES, TYPES, ItemType
+from memex.model import LIST_ORDERS, SEARCH_ORDERS, SUBTYPES, TYPES, VIAS, ItemType, Json
+from memex.text.display import one_line
+from memex.text.holdings import HOLDINGS
 from memex.vault import Grant, Vault, shapes
 from memex.vault.status_text import status_lines
 
@@ -25,7 +27,8 @@ read in a browser or shared from their phone. Use it whenever they refer to some
 read or saved ("that article", "the PDF I downloaded", "what I just copied", "what was I doing on \
 Tuesday?"), before saying that you cannot know and before searching the web.
 - search_vault finds by words, in any language. Use the words that the item itself would contain.
-- get_recent_assets lists the latest items of a type; get_timeline tells what they did at a time.
+- get_recent_assets lists by type, site, app, how it was met or what it holds; get_timeline tells \
+what they did at a time, and get_digest sums up a week or a month.
 - get_asset_by_id reads one item whole, or shows its image.
 - If a reply names gaps, or nothing is found, get_vault_status says what is being captured.
 Of a visited page Memex has the title, address and times. It has the text only if the user saved \
@@ -68,6 +71,19 @@ When = Annotated[
 ]
 After = Annotated[str | None, Field(description="From this date or RFC 3339 time, inclusive.")]
 Before = Annotated[str | None, Field(description="Up to this date or RFC 3339 time, inclusive.")]
+Site = Annotated[str | None, Field(description="Only from this site or under it: 'github.com'.")]
+App = Annotated[str | None, Field(description="Only in this app, browser or device: 'Slack'.")]
+
+
+def _choice(description: str, values: Sequence[str]) -> Any:
+    return Field(description=description, json_schema_extra={"enum": [*values, None]})
+
+
+Via = Annotated[str | None, _choice("How it was met. shared is from a phone or saved.", VIAS)]
+Has = Annotated[str | None, _choice("What a clip, short note or screenshot is or holds.", HOLDINGS)]
+SearchOrder = Annotated[str | None, _choice("oldest: when did I first meet it?", SEARCH_ORDERS)]
+ListOrder = Annotated[str | None, _choice("oldest goes by when each was first met.", LIST_ORDERS)]
+Brief = Annotated[bool, _null_means(False), Field(description="One line for each item.")]
 Limit = Annotated[int, _null_means(5), Field(description="How many items, at most 100.")]
 Offset = Annotated[
     int, _null_means(0), Field(description="How many items to skip, for the next page.")
@@ -125,14 +141,24 @@ class Tools:
         after: After = None,
         before: Before = None,
         offset: Offset = 0,
+        site: Site = None,
+        app: App = None,
+        via: Via = None,
+        has: Has = None,
+        order: SearchOrder = None,
+        brief: Brief = False,
     ) -> str:
         """Search everything the user copied, screenshotted, downloaded, noted, visited or shared.
-        Gives the best items with their matching passages."""
+        Gives the best items with their matching passages, and names the words that none has."""
+        asked: Json = {"type": type, "when": when, "after": after, "before": before}
+        asked |= {"site": site, "app": app, "via": via, "has": has}
         with self.vault(call, "search_vault") as vault:
-            result = vault.search(
-                query, type=type, when=when, after=after, before=before, limit=limit, offset=offset
-            )
-        return replies.search(result, offset, limit)
+            result = vault.search(query, limit=limit, offset=offset, order=order, **asked)
+            if result.asks_for_digest:
+                if result.hinted_range and not result.range:
+                    asked["after"], asked["before"] = map(shapes.instant, result.hinted_range)
+                return replies.digest(vault.digest(**asked))
+        return replies.search(result, offset, limit, brief=brief)
 
     def get_recent_assets(
         self,
@@ -143,13 +169,30 @@ class Tools:
         after: After = None,
         before: Before = None,
         offset: Offset = 0,
+        site: Site = None,
+        app: App = None,
+        via: Via = None,
+        has: Has = None,
+        order: ListOrder = None,
+        brief: Brief = False,
     ) -> str:
-        """List the newest items: "what did I just copy?", "my last screenshot"."""
+        """List items by filters alone: "what did I just copy?", "what did I look at on GitHub?",
+        "the clip with an address", "which page do I keep going back to?" (order=most_seen)."""
         with self.vault(call, "get_recent_assets") as vault:
             result = vault.recent(
-                type=type, when=when, after=after, before=before, limit=limit, offset=offset
+                type=type,
+                when=when,
+                after=after,
+                before=before,
+                limit=limit,
+                offset=offset,
+                order=order,
+                site=site,
+                app=app,
+                via=via,
+                has=has,
             )
-        return replies.listing(result, offset, limit)
+        return replies.listing(result, offset, limit, brief=brief)
 
     def get_asset_by_id(
         self,
@@ -184,13 +227,54 @@ class Tools:
         around: Annotated[
             str | None, Field(description="An item's id: what else was seen around then.")
         ] = None,
+        type: Kind = "all",
+        site: Site = None,
+        app: App = None,
+        via: Via = None,
+        has: Has = None,
     ) -> str:
         """What the user was doing at a time, as short sessions. Today, if no time is given."""
         with self.vault(call, "get_timeline") as vault:
             result = vault.timeline(
-                when=when, after=after, before=before, around=around, limit=_TIMELINE_ENTRIES
+                when=when,
+                after=after,
+                before=before,
+                around=around,
+                limit=_TIMELINE_ENTRIES,
+                type=type,
+                site=site,
+                app=app,
+                via=via,
+                has=has,
             )
         return replies.timeline(result)
+
+    def get_digest(
+        self,
+        call: Call,
+        when: When = None,
+        after: After = None,
+        before: Before = None,
+        type: Kind = "all",
+        site: Site = None,
+        app: App = None,
+        via: Via = None,
+        has: Has = None,
+    ) -> str:
+        """Sum up a time, the past week by default: totals, top sites and apps, the most-seen
+        items, and topics. For "summarise my week" and "which sites did I use most?"."""
+        with self.vault(call, "get_digest") as vault:
+            result = vault.digest(
+                type=type,
+                when=when,
+                after=after,
+                before=before,
+                site=site,
+                app=app,
+                via=via,
+                has=has,
+            )
+        return replies.digest(result)
 
     def get_vault_status(self, call: Call) -> str:
         """How much the vault holds, each source's last success or trouble, and any pause."""
@@ -224,7 +308,8 @@ class Tools:
     def delete_asset(self, call: Call, id: Id) -> str:
         """Erase one item from the vault for good, when the user asks. Their own files stay."""
         with self.vault(call, "delete_asset") as vault:
-            return vault.forget([id]).describe()
+            labels = vault.labels([id])
+            return replies.removal(vault.forget([id]).describe(), labels)
 
     def _sync(self, call: Call, tool: str, source: ItemType, more: int = 0) -> str:
         with self.vault(call, tool) as vault:
@@ -253,9 +338,40 @@ class Tools:
         return self._sync(call, "sync_recent_files", type, max(0, min(limit, MAX_FILES)))
 
 
+class _Server(MCPServer[Any]):
+    async def call_tool(self, name: str, arguments: Json, context: Call | None = None) -> Any:
+        """An unknown argument is accepted, but must not pass for a filter that held."""
+        result = await super().call_tool(name, arguments, context)
+        (tool,) = (tool for tool in await self.list_tools() if tool.name == name)
+        unknown = [key for key in arguments if key not in tool.input_schema["properties"]]
+        if unknown and isinstance(result, CallToolResult):
+            note = f"Ignored, as {name} has no such argument: {one_line(', '.join(unknown), 200)}."
+            result.content.append(TextContent(text=note))
+        return result
+
+
+def weekly_review(when: str = "past week") -> str:
+    """A review of what you read, copied and wrote."""
+    return (
+        f"Review my time ({when}) from Memex. Call get_digest for it, then read the one or two "
+        "items that best show each topic. Tell me what I worked on, what I learned and what looks "
+        "unfinished, with titles and links, and mention any gaps."
+    )
+
+
+def everything_about(topic: str) -> str:
+    """All that you have read, copied and written about one thing."""
+    return (
+        f"Gather everything in Memex about this: {topic}\n"
+        "Call search_vault with brief=true and limit=30, also with other words for it, and once "
+        "with order=oldest. Read the most telling items. Tell me what I know, in the order that I "
+        "met it, with titles, dates and links. Say so if little or nothing is there."
+    )
+
+
 def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
     """`options` go to the SDK's server."""
-    server: MCPServer[Any] = MCPServer(
+    server = _Server(
         "memex",
         title="Memex",
         version=__version__,
@@ -269,6 +385,7 @@ def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
         (tools.get_recent_assets, "List recent items", READS),
         (tools.get_asset_by_id, "Read an item", READS),
         (tools.get_timeline, "Show the timeline", READS),
+        (tools.get_digest, "Sum up a time", READS),
         (tools.get_vault_status, "Show the vault's status", READS),
         (tools.save_to_vault, "Save to the vault", _SAVES),
         (tools.delete_asset, "Delete an item", _DELETES),
@@ -283,6 +400,8 @@ def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
         server.add_tool(
             tool, title=title, description=description, annotations=hints, structured_output=False
         )
+    for prompt, title in ((weekly_review, "Weekly review"), (everything_about, "Everything about")):
+        server.prompt(title=title)(prompt)
     return server
 
 

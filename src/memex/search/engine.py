@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import apsw
 
@@ -12,8 +13,9 @@ from memex.model import Hit, Passage, Sighting, TimeRange
 from memex.search.hybrid import Finder, Hybrid
 from memex.search.query import read_every_word, read_query
 from memex.search.ranking import Match, Ranker, passage_text
-from memex.store import brought, index, items
-from memex.store.index import Effort, id_range
+from memex.search.sentences import read_sentence
+from memex.store import brought, index, items, listing
+from memex.store.index import Effort, Query, id_range
 from memex.text.passages import mark_at
 from memex.text.words import comparable, fold, split_words
 
@@ -21,6 +23,7 @@ SIGHTINGS_IN_A_LIST = 5
 _PASSAGES_SHOWN = 3
 # An item whose whole text was typed comes before any other.
 _WHOLE_TEXT = 100.0
+_WEAK_SHARE = 0.5
 _DEPTHS = (10, 100, 1000, 10_000)
 _DEFAULT_EFFORT = Effort()
 
@@ -34,6 +37,10 @@ class Found:
     hinted_span: TimeRange | None = None
     # The types and subtypes that they name.
     hinted_kinds: Sequence[str] = ()
+    # The query's own words that no hit has, and the ids of hits that have too few of them.
+    unmatched: list[str] = field(default_factory=list)
+    weak: set[str] = field(default_factory=set)
+    asks_for_digest: bool = False
 
 
 def _focus(text: str, words: Iterable[str]) -> int:
@@ -89,13 +96,15 @@ def search(
     effort: Effort = _DEFAULT_EFFORT,
     by_meaning: Finder | None = None,
     reach: Where | None = None,
+    order: str | None = None,
 ) -> Found:
     """`same_text` is the item whose whole text is the query, if there is one.
 
     `reach` is all that the caller may see. Nothing beyond it shapes the answer.
     """
     query = read_query(text)
-    ranker = Ranker(sql, query, effort, reach=reach)
+    read_sentence(sql, query, Where.of(reach))
+    ranker, order = Ranker(sql, query, effort, reach=reach), order or query.order
 
     def ranking(wanted: int) -> list[Match]:
         matches = ranker.matches(where, wanted)
@@ -106,11 +115,25 @@ def search(
             matches = _with_whole_text(matches, same_text)
         matches = ranker.ordered(matches, wanted)
         if query.is_only_hints:
-            return _hints_first(ranker.by_hints(where, wanted), matches)
+            exact = [match for match in matches if match.exactness and not query.hints]
+            titled = [
+                m
+                for m in matches
+                if any(ranker.searcher.is_title(p, wholly=False) for p in m.passages)
+            ]
+            hinted = ranker.by_hints(where, wanted, order if is_sorted and order else "newest")
+            return _in_turn(titled, exact, hinted, matches)
+        if is_sorted and order:
+            rest = listing.in_order(
+                sql, Where.of(where), order, wanted, [m.key for m in matches[:wanted]]
+            )
+            by_key = {match.key: match for match in matches}
+            return _in_turn(ranker.by_time(where, wanted, order), [by_key[key] for key in rest])
         return matches
 
-    matches = _in_stages(ranking, offset + limit)
-    hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches[offset : offset + limit]]
+    is_sorted = order not in (None, "relevance")
+    matches = _in_stages(ranking, offset + limit)[offset : offset + limit]
+    hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches]
     # Only corrections that show in a hit: the vocabulary also has words that the filter hides.
     shown = {word for hit in hits for word in hit.words}
     corrections = {
@@ -118,7 +141,34 @@ def search(
         for concept in ranker.concepts
         if concept.corrected and not shown.isdisjoint(concept.family.values())
     }
-    return Found(hits, corrections, query.span, sorted(query.kinds))
+    unmatched, weak = _shortfalls(ranker, query, matches)
+    weak_ids = {hit.item.id for hit in hits if hit.item.key in weak}
+    kinds = sorted(query.kinds)
+    return Found(hits, corrections, query.span, kinds, unmatched, weak_ids, query.asks_for_digest)
+
+
+def _shortfalls(ranker: Ranker, query: Query, matches: list[Match]) -> tuple[list[str], set[int]]:
+    """The words that none of these matches has, and the keys of the weak ones."""
+    found, weak = set(), set()
+    for match in matches:
+        concepts, share = ranker.coverage(match)
+        found |= {fold(ranker.concepts[index].word.text) for index in concepts}
+        if (query.is_only_hints or share <= _WEAK_SHARE) and not (match.is_sure or match.exactness):
+            weak.add(match.key)
+    typed = {fold(word.text): word.text for word in query.words if word.leads}
+    # A word is there as a piece of "wi-fi" if "wifi" is, and a run if any of its pairs is.
+    found |= {
+        piece for piece in typed for whole in found.intersection(query.joined) if piece in whole
+    }
+    lacking = (
+        typed.get(subject, subject)
+        for subject in dict.fromkeys(query.subjects)
+        if subject not in found
+        and (
+            subject in typed or not (subject.isascii() or any(piece in subject for piece in found))
+        )
+    )
+    return list(lacking), weak
 
 
 def _in_stages(ranking: Callable[[int], list[Match]], count: int) -> list[Match]:
@@ -138,13 +188,12 @@ def _in_stages(ranking: Callable[[int], list[Match]], count: int) -> list[Match]
     return list(ordered.values())
 
 
-def _hints_first(hinted: list[Match], by_words: list[Match]) -> list[Match]:
-    """What the hints describe, then what merely has their words. Exact matches still lead."""
-    exact = [match for match in by_words if match.exactness]
+def _in_turn(*lists: list[Match]) -> list[Match]:
     ordered: dict[int, Match] = {}
-    for match in (*exact, *hinted, *by_words):
-        if ordered.setdefault(match.key, match) is match:
+    for match in chain(*lists):
+        if (first := ordered.setdefault(match.key, match)) is match:
             match.score = 1 / len(ordered)
+        first.is_sure |= match.is_sure
     return list(ordered.values())
 
 

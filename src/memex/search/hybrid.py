@@ -90,7 +90,9 @@ class Hybrid:
         top_likeness = max(max(passages.values()) for passages in likeness.values())
         for key in likeness.keys() - by_key.keys():
             by_key[key] = Match(key)
+        by_meaning = {key_of(near.passage) for near in nearest if near.is_match}
         for key, match in by_key.items():
+            match.is_sure = key in by_meaning
             # An item that has no vector yet is taken to be as near as its words are good.
             guess = top_likeness * match.score / top_score
             nearness = max(likeness[key].values(), default=guess)

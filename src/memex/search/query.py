@@ -24,7 +24,7 @@ _KINDS = {
     "article": "article articles blog articulo articulos",
     "video": "video videos youtube watched",
     "post": "tweet tweets tuit",
-    "link": "link links url enlace",
+    "link": "link links url urls enlace enlaces",
 }
 KIND_OF_WORD = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 
@@ -60,6 +60,9 @@ _AROUND_A_WORD = "\"'`()[]{}<>,;:!?¿¡.“”‘’«»"
 _TECHNICAL = re.compile(r"[\d_/\\@:=#+$<>(]|\w\.\w")
 _ABBREVIATION = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]")
 _IN_PIECES = re.compile(r"\b(?:[^\W\d_]{1,20}-[^\W\d_]{2,20}|\d{1,5}(?:[ -]\d{1,5}){2,5})\b")
+_IN_A_CODE = re.compile(r"\b(?=[A-Za-z-]{0,12}\d)[A-Za-z\d]{1,12}(?:-[A-Za-z\d]{1,12}){1,3}\b")
+_HOST = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.){1,6}[A-Za-z]{2,10}\b")
+_ENDING = re.compile(r"^www(?=\.)|(?<=\w\w\.)(?:com?|org|ac|gov)(?=\.[a-z]{2}$)|(?<=\w\w\.)[a-z]+$")
 _UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
 _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
@@ -159,7 +162,8 @@ def read_query(text: str) -> Query:
     query, text = Query(text), _readable(text, _READ_CHARS)
     query.phrases = [phrase for phrase in _phrases(text) if phrase.words][:8]
     query.sequence = split_words(text)
-    query.joined = [fold(lower(re.sub("[ -]", "", part))) for part in _IN_PIECES.findall(text)[:8]]
+    in_pieces = dict.fromkeys(_IN_PIECES.findall(text) + _IN_A_CODE.findall(text))
+    query.joined = [fold(lower(re.sub("[ -]", "", part))) for part in list(in_pieces)[:8]]
     query.languages = guess_languages(query.sequence)
     stretches = [(text, False)]
     if found := find_time_phrase(text):
@@ -178,6 +182,12 @@ def read_query(text: str) -> Query:
             if word.weight == 1 and not is_time:
                 subjects.append(fold(word.text))
             words.append(word._replace(weight=min(word.weight, _HINT_WEIGHT)) if is_time else word)
+    query.subjects = subjects
+    # In `nytimes.com`, "com" alone must not make a match.
+    endings = {
+        label for found in _HOST.finditer(text) for label in _ENDING.findall(found[0].lower())
+    }
+    words = [word._replace(leads=False) if word.text in endings else word for word in words]
     if (kinds := _kinds_to_list(query, subjects, len(words))) is not None:
         query.is_only_hints, query.kinds = True, kinds
     has_subject = bool(subjects) and not query.is_only_hints

@@ -8,12 +8,13 @@ from itertools import pairwise
 import apsw
 
 from memex import clock
-from memex.filters import AnyFilter, During, Kind, Where, matching
+from memex.filters import AnyFilter, During, Has, Kind, Where, matching
 from memex.model import Filter, TimeRange
 from memex.search.query import ALSO_MEANS
 from memex.sources import TYPE_BOOSTS
 from memex.store import index, items, listing
 from memex.store.index import (
+    Concept,
     Effort,
     PassageScore,
     Phrase,
@@ -22,17 +23,18 @@ from memex.store.index import (
     id_range,
     key_of,
 )
-from memex.text.words import comparable
+from memex.text.words import comparable, fold
 
 # Boosts multiply, so they reorder matches and never make one.
 _RECENCY_BOOST, _RECENCY_HALF_LIFE = 0.2, 30 * clock.DAY
 _GREATEST_BOOST = (1 + _RECENCY_BOOST) * max(TYPE_BOOSTS.values())
-_TIME_HINT_BOOST, _KIND_HINT_BOOST = 1.6, 1.35
+_TIME_HINT_BOOST, _KIND_HINT_BOOST, _HINT_BOOST = 1.6, 1.35, 2.0
+_HINTS_FOLLOWED = 3
 _SAME_CASE_BOOST = 1.02
 # What a word counts for when it is in the item but not in its best passage.
 _ELSEWHERE = 0.6
 _LATELY = 10 * clock.DAY
-_VERIFIED_PASSAGES = 200
+_VERIFIED_PASSAGES, _PASSAGES_BY_TIME = 200, 10
 _WORDS_BESIDE_A_PHRASE, _PASSING_PHRASE_BOOST = 6, 0.15
 
 
@@ -44,6 +46,8 @@ class Match:
     passages: list[PassageScore] = field(default_factory=list)
     # How many of the query's exact strings it has. That comes before any score.
     exactness: float = 0.0
+    # It answers the question by its hints or its meaning, whatever words it lacks.
+    is_sure: bool = False
 
 
 def passage_text(sql: apsw.Connection, passage_id: int) -> tuple[int, str]:
@@ -76,6 +80,7 @@ class Ranker:
                 (Where.of(where, During(TimeRange(clock.now() - _LATELY))), 1 + _RECENCY_BOOST)
             )
         kinds = [] if where.kind else sorted(query.kinds)[:2]
+        boosts += [(Where.of(where, hint), _HINT_BOOST) for hint in query.hints[:_HINTS_FOLLOWED]]
         return boosts + [(Where.of(where, Kind(kind)), _KIND_HINT_BOOST) for kind in kinds]
 
     def score(self, passage_ids: Iterable[int]) -> list[Match]:
@@ -136,6 +141,9 @@ class Ranker:
         if query.span:
             for key in matching(sql, keys, Where.of(self._reach, During(query.span))):
                 by_key[key].score *= _TIME_HINT_BOOST
+        for hint in query.hints:
+            for key in matching(sql, keys, Where.of(self._reach, hint)):
+                by_key[key].score *= _HINT_BOOST
         # An item that answers two hints, such as "the PDF that I downloaded", is raised twice.
         for kind in query.kinds:
             kinds = (Where.of(self._reach, Kind(k)) for k in (kind, *ALSO_MEANS.get(kind, ())))
@@ -160,12 +168,20 @@ class Ranker:
         where = Where.of(where)
         matches = self.score(self.searcher.best_passages(where, wanted, self._boosts(where)))
         self.mark_exact(matches)
+        for match in matches:
+            # "Search history" may be nothing but hints, and yet a title.
+            if any(
+                self.searcher.is_title(p, wholly=bool(self._query.subjects)) for p in match.passages
+            ):
+                match.exactness += 1
         return matches
 
     def ordered(self, matches: list[Match], wanted: int) -> list[Match]:
         """At least the `wanted` best of these, in order."""
         matches = sorted(matches, key=_rank)
-        if len(matches) > wanted and not (self._query.span or self._query.kinds):
+        if len(matches) > wanted and not (
+            self._query.span or self._query.kinds or self._query.hints
+        ):
             least = matches[wanted - 1].score / _GREATEST_BOOST
             matches[wanted:] = [m for m in matches[wanted:] if m.exactness or m.score >= least]
         self.boost(matches)
@@ -177,16 +193,48 @@ class Ranker:
             match.score += top * 2 * match.exactness
         return sorted(matches, key=_rank)
 
-    def by_hints(self, where: AnyFilter, wanted: int) -> list[Match]:
-        """For a query that only says when or what kind: the newest of those."""
-        where = Where.of(where, Filter(span=self._query.span))
-        kinds = [] if where.kind else sorted(self._query.kinds)
-        hinted = [Where.of(where, Kind(kind)) for kind in kinds] or [where]
-        keys = [key for one in hinted for key in listing.newest(self._sql, one, wanted)]
+    def by_hints(self, where: AnyFilter, wanted: int, order: str = "newest") -> list[Match]:
+        """For a query that only describes its items. Those that it describes best come first."""
+        sql, query = self._sql, self._query
+        where = Where.of(where, Filter(span=query.span))
+        kinds = [] if where.kind else sorted(query.kinds)
+        # A copied link that has been read is an article, and still a link.
+        is_link = Has("link") in query.hints and len(kinds) > 1
+        hints = [*query.hints, *(Kind(kind) for kind in kinds if not (is_link and kind == "link"))]
+        hinted = [Where.of(where, *hints), *(Where.of(where, h) for h in hints if len(hints) > 1)]
+        keys = [key for one in hinted for key in listing.in_order(sql, one, order, wanted)]
         # "The spreadsheet that I downloaded" is both, and comes before what is only one.
-        answered = Counter(key for one in hinted for key in matching(self._sql, keys, one))
+        answered = Counter(key for one in hinted for key in matching(sql, keys, one))
         best_first = sorted(dict.fromkeys(keys), key=lambda key: -answered[key])
-        return [Match(key, 1 / rank) for rank, key in enumerate(best_first, 1)]
+        most = max(answered.values(), default=0)
+        return [
+            Match(key, 1 / rank, is_sure=answered[key] == most)
+            for rank, key in enumerate(best_first, 1)
+        ]
+
+    def by_time(self, where: AnyFilter, wanted: int, order: str) -> list[Match]:
+        """The items that have all the words, however faintly, in this order."""
+        passages = self.searcher.passages_with_most_words()
+        keys = listing.in_order(self._sql, Where.of(where), order, wanted, among=passages)
+        matches = self.score({p for key in keys for p in passages[key][:_PASSAGES_BY_TIME]})
+        self.mark_exact(matches)
+        by_key = {match.key: match for match in matches}
+        return [by_key[key] for key in keys if key in by_key]
+
+    def coverage(self, match: Match) -> tuple[set[int], float]:
+        """The concepts that the item has, and their share of what the question is about."""
+        found = self.searcher.concepts_in(match.key, (c for p in match.passages for c in p.gains))
+        found = {n for n in found if not self.concepts[n].is_guess}
+        weights = {term.concept: term.weight for term in reversed(self.terms) if term.passages}
+        rarest = max(weights.values(), default=1.0)
+        asked = {
+            n: weights.get(n, rarest) for n, c in enumerate(self.concepts) if self.is_subject(c)
+        }
+        share = sum(asked[n] for n in found & asked.keys()) / sum(asked.values()) if asked else 1.0
+        return found, share
+
+    def is_subject(self, concept: Concept) -> bool:
+        return concept.word.leads and fold(concept.word.text) in self._query.subjects
 
 
 def _is_the_point(phrase: Phrase, query: Query) -> bool:

@@ -1,28 +1,56 @@
 """What the user did in a stretch of time, as sessions of items."""
 
-from itertools import islice
+from collections.abc import Container
+from itertools import islice, pairwise
 
 import apsw
 
 from memex import clock
-from memex.filters import AnyFilter
-from memex.model import VIAS, Entry, Session, Sighting, Timeline
+from memex.filters import AnyFilter, During, Met, Where
+from memex.model import VIAS, Entry, Item, Session, Sighting, Timeline, TimeRange
 from memex.store import items, listing
 
 # A longer break than this starts a new session.
 _BREAK = 30 * clock.MINUTE
-MAX_SIGHTINGS = 20_000
+MAX_SIGHTINGS = 300_000
+# A page is a habit if it was opened in so many half hours, on so many days.
+_HABIT_TIMES, _HABIT_DAYS, _HABITS = 6, 4, 12
+_HABIT_SINCE = 14 * clock.DAY
 _PREVIEW_CHARS = 300
 # What was saved on purpose says most of a time, and a visit least.
 _INCIDENTAL = dict.fromkeys(VIAS, 1) | {"shared": 0, "visited": 2}
 
 
-def _sessions(seen: list[tuple[int, Sighting]]) -> list[dict[int, Sighting]]:
+def habits(sql: apsw.Connection, where: Where, reach: Where) -> list[tuple[Item, int]]:
+    """Pages such as an inbox, with their visits in the range. The fortnight before counts too."""
+    test, values = Where.of(where, Met("visited")).sql()
+    after, before = where.span or TimeRange()
+    lately = Where.of(reach, During(TimeRange(after and after - _HABIT_SINCE, before)))
+    wider, more = lately.sql()
+    query = f"""SELECT i.key, count(*) FROM sightings s JOIN items i ON i.key = s.item
+                WHERE {test} AND i.type = 'history' GROUP BY i.key HAVING (
+                    SELECT count(DISTINCT s.at / {_BREAK}) >= {_HABIT_TIMES}
+                        AND count(DISTINCT s.at / {clock.DAY}) >= {_HABIT_DAYS}
+                    FROM sightings s WHERE s.item = i.key AND {wider})
+                ORDER BY 2 DESC, 1 LIMIT {_HABITS}"""
+    rows = list(sql.execute(query, (*values, *more)))
+    return [
+        (item, n) for key, n in rows if (item := items.load(sql, key, chars=_PREVIEW_CHARS, seen=1))
+    ]
+
+
+def _sessions(seen: list[tuple[int, Sighting]], most: int) -> list[dict[int, Sighting]]:
+    """If there are too many to show each, those that begin in the same share of the time merge."""
+    breaks = sum(b.at - a.at > _BREAK for (_, a), (_, b) in pairwise(seen))
+    room = max(1, 2 * most // 3)
+    share = (seen[-1][1].at - seen[0][1].at) // room + 1 if breaks >= room else 1
     sessions: list[dict[int, Sighting]] = []
-    last = None
+    last = began = 0
     for key, sighting in seen:
-        if last is None or sighting.at - last > _BREAK:
+        part = (sighting.at - seen[0][1].at) // share
+        if not sessions or (sighting.at - last > _BREAK and part != began):
             sessions.append({})
+            began = part
         if key not in sessions[-1] or sessions[-1][key].via == "visited" != sighting.via:
             sessions[-1][key] = sighting
         last = sighting.at
@@ -40,10 +68,17 @@ def _telling(session: dict[int, Sighting], around: int | None) -> list[int]:
 
 
 def timeline(
-    sql: apsw.Connection, where: AnyFilter, most: int, around: int | None = None
+    sql: apsw.Connection,
+    where: AnyFilter,
+    most: int,
+    around: int | None = None,
+    *,
+    without: Container[int] = (),
 ) -> Timeline:
     seen = list(islice(listing.sightings(sql, where), MAX_SIGHTINGS))[::-1]
-    found = _sessions(seen)
+    found = _sessions(
+        [pair for pair in seen if pair[0] not in without or pair[1].via != "visited"], most
+    )
     # Every session gets its first entry before any gets a second.
     turns = [
         (turn, -index, key)

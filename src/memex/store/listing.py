@@ -1,7 +1,7 @@
 """Finding items by type and time, without words."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import apsw
 
@@ -35,6 +35,55 @@ def newest(sql: apsw.Connection, where: AnyFilter, count: int) -> list[int]:
         if len(keys) >= count:
             break
     return list(keys)
+
+
+_SORTING = {
+    "newest": "max(s.at) DESC",
+    "oldest": "min(s.at)",
+    "most_seen": "count(*) DESC, max(s.at) DESC",
+}
+
+
+def in_order(
+    sql: apsw.Connection, where: Where, order: str, count: int, among: Collection[int] | None = None
+) -> list[int]:
+    """By the sightings that pass the filter."""
+    if order == "newest" and among is None:
+        return newest(sql, where, count)
+    test, values = where.sql()
+    source = "sightings s JOIN items i ON i.key = s.item"
+    if among is not None:
+        source = """json_each(?) j CROSS JOIN items i ON i.key = j.value
+                    CROSS JOIN sightings s ON s.item = i.key"""
+        values.insert(0, json.dumps(list(among)))
+    query = f"""SELECT i.key FROM {source} WHERE {test}
+                GROUP BY i.key ORDER BY {_SORTING[order]}, i.key DESC LIMIT ?"""
+    return [key for (key,) in sql.execute(query, (*values, count))]
+
+
+def sightings_of(sql: apsw.Connection, key: int, where: Where) -> list[Sighting]:
+    """Those of an item's sightings that pass the filter, newest first."""
+    test, values = where.sql()
+    query = f"""SELECT s.at, s.via, s.origin FROM items i CROSS JOIN sightings s ON s.item = i.key
+                WHERE i.key = ? AND {test} ORDER BY s.at DESC"""
+    return list(map(Sighting._make, sql.execute(query, (key, *values))))
+
+
+def origins(sql: apsw.Connection) -> list[str]:
+    """Every app, browser and device. It steps from each to the next in their index."""
+    query = """WITH RECURSIVE each(name) AS (
+                   SELECT '' UNION ALL
+                   SELECT (SELECT min(origin) FROM sightings WHERE origin > name) FROM each
+                   WHERE name NOT NULL LIMIT 500)
+               SELECT name FROM each WHERE length(name)"""
+    return [name for (name,) in sql.execute(query)]
+
+
+def hosts(sql: apsw.Connection, keys: Collection[int]) -> list[str]:
+    query = (
+        "SELECT host FROM json_each(?) j CROSS JOIN items i ON i.key = j.value AND host NOT NULL"
+    )
+    return [host for (host,) in sql.execute(query, (json.dumps(list(keys)),))]
 
 
 def keys_after(sql: apsw.Connection, key: int, count: int, max_chars: int) -> list[int]:

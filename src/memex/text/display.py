@@ -86,6 +86,11 @@ def describe_range(span: TimeRange) -> str:
     return f"{first} to {last}"
 
 
+def describe_stretch(first: int, last: int) -> str:
+    is_one_day = clock.to_local(first).date() == clock.to_local(last).date()
+    return f"{clock.describe(first)} to {clock.describe(last)[-5 if is_one_day else 0 :]}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

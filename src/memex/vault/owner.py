@@ -5,13 +5,14 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Unpack
 
 import apsw
 
 from memex import clock, presence
 from memex.advance import Advance, unwatched
 from memex.errors import HoldsSecrets, InvalidInput, MemexError, NotFound
-from memex.filters import Site, Where, parse_domain, parse_kind
+from memex.filters import Filters, Where, parse_kind
 from memex.ingest import forgetting, upkeep
 from memex.ingest.exclusions import make_rule, predicate_of
 from memex.ingest.forgetting import Removal, Selection
@@ -86,23 +87,24 @@ class Owner:
         when: str | None = None,
         after: str | None = None,
         before: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Preview:
         """Everything given must hold. A type or a time takes only the sightings that match."""
         where = Where.from_arguments(type, when, after, before)
-        site = Site(parse_domain(domain)) if domain else None
-        if not (where or site or query):
-            raise InvalidInput("Say what to forget: ids, a query, a domain, a type or a time.")
+        others = Where.of(Where.from_arguments(site=domain), Where.from_arguments(**filters))
+        if not (where or others or query):
+            raise InvalidInput("Say what to forget: ids, a query or a filter.")
         with self._database.read() as sql:
             worded = Selection()
             if query:
                 worded.items |= titled_with_every_word(sql, query)
                 worded.items |= dict.fromkeys(having_every_word(sql, query))
-        if where or site:
-            selection = forgetting.sightings_matching(self._database, Where.of(where, site))
+        if where or others:
+            selection = forgetting.sightings_matching(self._database, Where.of(where, others))
             selection = selection.within(worded) if query else selection
         else:
             selection = worded
-        selection.blank = None if site or query else forgetting.gap_for(where)
+        selection.blank = None if others or query else forgetting.gap_for(where)
         return replace(self._preview(selection), where=where if selection.blank else None)
 
     def preview_pattern(self, pattern: str, advance: Advance = unwatched) -> PatternPreview:

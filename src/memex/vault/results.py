@@ -1,11 +1,12 @@
 """What the vault answers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from memex.ingest.offers import STORED, Outcome
 from memex.model import Hit, Item, Timeline, TimeRange
+from memex.search.digest import Digest
 from memex.text.display import counted, one_line
 
 _BEING_READ = "; its text is still to be read."
@@ -20,6 +21,12 @@ class SearchResult:
     corrections: dict[str, str]
     # The types that the query names, which can be listed if its words find nothing.
     kinds: Sequence[str] = ()
+    # The query's words that no hit has in any form, and the ids of hits that have half at most.
+    unmatched: Sequence[str] = ()
+    weak: Collection[str] = ()
+    # It only asks for a summary, of this time if it names one.
+    asks_for_digest: bool = False
+    hinted_range: TimeRange | None = None
 
 
 @dataclass
@@ -32,6 +39,15 @@ class Listing:
 @dataclass
 class TimelineResult:
     timeline: Timeline
+    range: TimeRange
+    gaps: list[str]
+    # Pages such as an inbox, with their visits. They are left out of the sessions.
+    habits: Sequence[tuple[Item, int]] = ()
+
+
+@dataclass
+class DigestResult:
+    digest: Digest
     range: TimeRange
     gaps: list[str]
 

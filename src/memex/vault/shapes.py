@@ -1,6 +1,7 @@
 """The JSON that every interface gives."""
 
 import base64
+from collections.abc import Mapping, Sequence
 
 from memex import clock
 from memex.ingest.forgetting import Removal
@@ -10,7 +11,7 @@ from memex.ingest.sync.report import Report
 from memex.model import Hit, Item, Json, Passage, Sighting, TimeRange
 from memex.store.assets import Assets
 from memex.store.progress import STATES
-from memex.vault.results import Fetched, Listing, Saved, SearchResult, TimelineResult
+from memex.vault.results import DigestResult, Fetched, Listing, Saved, SearchResult, TimelineResult
 
 ITEM_SCHEMA, SIGHTING_SCHEMA = schema_of(ITEM), schema_of(SIGHTING)
 STATE_SCHEMA = {"type": "string", "enum": list(STATES)}
@@ -80,10 +81,14 @@ def _hit(hit: Hit, assets: Assets) -> Json:
 def search(result: SearchResult, assets: Assets) -> Json:
     return {
         "ok": True,
-        "results": [_hit(hit, assets) for hit in result.hits],
+        "results": [
+            _hit(hit, assets) | _present(weak=hit.item.id in result.weak or None)
+            for hit in result.hits
+        ],
         "range": time_range(result.range),
         "gaps": result.gaps,
         "corrections": result.corrections,
+        "unmatched": list(result.unmatched),
     }
 
 
@@ -98,6 +103,28 @@ def listing(result: Listing, assets: Assets) -> Json:
 
 def one(found: Item, assets: Assets) -> Json:
     return {"ok": True, "asset": item(found, assets)}
+
+
+def _with_times(counted: Sequence[tuple[Item, int]], assets: Assets) -> list[Json]:
+    return [{"asset": item(found, assets), "times": times} for found, times in counted]
+
+
+def digest(result: DigestResult, assets: Assets) -> Json:
+    found = result.digest
+    return {
+        "ok": True,
+        "range": time_range(result.range),
+        "total": sum(found.by_type.values()),
+        "byType": found.by_type,
+        "sites": [{"site": site, "visits": visits} for site, visits in found.sites],
+        "apps": [{"app": app, "count": count} for app, count in found.apps],
+        "mostSeen": _with_times(found.most_seen, assets),
+        "topics": [
+            {"words": words, "count": size, "assets": [item(each, assets) for each in examples]}
+            for words, size, examples in found.topics
+        ],
+        "gaps": result.gaps,
+    }
 
 
 def timeline(result: TimelineResult, assets: Assets) -> Json:
@@ -117,6 +144,7 @@ def timeline(result: TimelineResult, assets: Assets) -> Json:
         "ok": True,
         "sessions": sessions,
         "omitted": result.timeline.omitted,
+        "habits": _with_times(result.habits, assets),
         "range": time_range(result.range),
         "gaps": result.gaps,
     }
@@ -143,14 +171,14 @@ def fetched(result: Fetched) -> Json:
     return {"ok": result.ok, "id": result.id, "message": result.message}
 
 
-def removal(result: Removal) -> Json:
+def removal(result: Removal, labels: Mapping[str, str] | None = None) -> Json:
     return {
         "ok": True,
         "deleted": result.items,
         "trimmed": result.trimmed,
         "erased": result.erased,
         "message": result.describe(),
-    }
+    } | _present(items=[{"id": i, "label": text} for i, text in labels.items()] if labels else None)
 
 
 def synced(reports: list[Report]) -> Json:

@@ -1,11 +1,12 @@
-"""A status as lines of plain text, for the terminal and for assistants alike."""
+"""A status and a digest as lines of plain text, for the terminal and for assistants alike."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from memex import clock
-from memex.model import Json
+from memex.model import Item, Json
 from memex.text.display import counted, one_line
 from memex.text.times import parse_instant
+from memex.vault.results import DigestResult
 
 RESTART = "`memex service install` restarts the service; otherwise `memex stop`, then `memex run`."
 OLD_SETTINGS = f"The daemon has not read the settings since they were changed. {RESTART}"
@@ -89,3 +90,18 @@ def status_lines(status: Json) -> Iterator[str]:
             f"The TypeScript Memex's files still hold all of its old text: {', '.join(leftovers)}. "
             "Delete them when you no longer need them; a full `memex purge` does too."
         )
+
+
+def digest_lines(result: DigestResult, named: Callable[[Item], str]) -> Iterator[str]:
+    found = result.digest
+    by_type = _counts(found.by_type)
+    yield f"Items: {sum(found.by_type.values()):,}" + (f" ({by_type})" if by_type else "")
+    for heading, counts in (("Sites, by visits", found.sites), ("Apps", found.apps)):
+        if counts:
+            yield f"{heading}: " + ", ".join(f"{one_line(name, 40)} {n:,}" for name, n in counts)
+    if found.most_seen:
+        yield "Most seen:"
+        yield from (f"  {times:,} times: {named(item)}" for item, times in found.most_seen)
+    for words, size, examples in found.topics:
+        yield f"Topic: {one_line(', '.join(words), 80)} ({counted(size, 'item')})"
+        yield from (f"  {item.type}: {named(item)}" for item in examples)

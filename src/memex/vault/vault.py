@@ -6,14 +6,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Self
+from typing import Self, Unpack
 
 import apsw
 
 from memex import clock
 from memex.advance import Advance, Progress, _no_progress, unwatched
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, NotFound, TooLarge
-from memex.filters import During, Where, matching
+from memex.filters import During, Filters, Where, matching, one_of
 from memex.ingest import forgetting, rereading, upkeep
 from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.gate import MAX_GROUPED_CHARS, Gate
@@ -23,7 +23,9 @@ from memex.ingest.sync.report import Report, for_a_key
 from memex.ingest.sync.sources import Sources, Syncable, SyncRequest
 from memex.meaning.process import ModelProcess
 from memex.model import (
+    LIST_ORDERS,
     MAX_TEXT_CHARS,
+    SEARCH_ORDERS,
     Filter,
     Item,
     ItemType,
@@ -34,13 +36,14 @@ from memex.model import (
     TimeRange,
 )
 from memex.search import engine, timeline
+from memex.search.digest import digest
 from memex.search.engine import SIGHTINGS_IN_A_LIST
 from memex.settings import Settings, load_settings
 from memex.store import items, listing, names
 from memex.store.access import AccessLog
 from memex.store.database import Database
 from memex.store.jobs import FILE_KINDS, LINK_KINDS, REREAD_KINDS
-from memex.text.display import one_line, storable
+from memex.text.display import kind_of, label, one_line, storable
 from memex.text.passages import MAX_PASSAGE_CHARS
 from memex.text.shared_links import split_link
 from memex.text.times import resolve_range
@@ -49,11 +52,12 @@ from memex.vault.grants import OWNER, Grant
 from memex.vault.lookup import Lookup
 from memex.vault.owner import Owner
 from memex.vault.pages import Pages
-from memex.vault.results import Fetched, Listing, Saved, SearchResult, TimelineResult
+from memex.vault.results import DigestResult, Fetched, Listing, Saved, SearchResult, TimelineResult
 
 MAX_LIMIT = 100
 MAX_SEARCH_OFFSET = 5000
 MAX_LIST_OFFSET = 1_000_000
+_LABEL_CHARS = 400
 _AROUND = 30 * clock.MINUTE
 
 
@@ -141,16 +145,22 @@ class Vault:
             )
         return item
 
-    def _shown(self, action: str, shown: Sequence[Item] = ()) -> None:
-        """The last step of every call: trims what the grant hides, and notes what was shown."""
-        if (earliest := self.grant.earliest()) is not None:
+    def _shown(self, action: str, shown: Sequence[Item] = (), asked: Where | None = None) -> None:
+        """The last step of every call. Items keep only the sightings that pass the filter and the
+        grant, and what was shown is noted."""
+        reach, is_limited = self.grant.reach, bool(self.grant.days)
+        if asked or is_limited:
             with self.database.read() as sql:
                 for item in shown:
-                    seen = [s for s in items.sightings(sql, item.key) if s.at >= earliest]
-                    seen = seen or item.seen[:1]  # It has left the key's days this very moment.
-                    item.seen, item.times_seen = seen[: len(item.seen)], len(seen)
-                    if item.created_at < earliest:
-                        item.created_at = seen[-1].at
+                    # With none, it has left the key's days this very moment.
+                    if is_limited and (
+                        seen := listing.sightings_of(sql, item.key, reach) or item.seen[:1]
+                    ):
+                        item.times_seen = len(seen)
+                        if not (reach.span or TimeRange()).holds(item.created_at):
+                            item.created_at = seen[-1].at
+                    passing = listing.sightings_of(sql, item.key, Where.of(asked, reach))
+                    item.seen = passing[: len(item.seen)] or item.seen[:1]
         self._note(action, [item.key for item in shown])
 
     def search(
@@ -163,32 +173,34 @@ class Vault:
         before: str | None = None,
         limit: int = 5,
         offset: int = 0,
+        order: str | None = None,
+        **filters: Unpack[Filters],
     ) -> SearchResult:
         self.grant.require("read")
-        limit, asked = (
-            _page(limit, offset, MAX_SEARCH_OFFSET),
-            Where.from_arguments(type, when, after, before),
-        )
-        where, span = Where.of(asked, self.grant.reach), asked.span
+        limit, reach = _page(limit, offset, MAX_SEARCH_OFFSET), self.grant.reach
+        asked = Where.from_arguments(type, when, after, before, **filters)
         if not query.strip():
             raise InvalidInput("The query is empty.")
         model = Lookup(self.database, self.model)
         with self.database.read() as sql:
-            same_text = names.look_up(sql, self.database.digest(text_name(query))).item
             found = engine.search(
                 sql,
                 query,
-                where,
+                Where.of(asked, reach),
                 limit,
                 offset,
-                same_text=same_text,
+                same_text=names.look_up(sql, self.database.digest(text_name(query))).item,
                 by_meaning=model.finder,
-                reach=self.grant.reach,
+                reach=reach,
+                order=order and one_of("order", order, SEARCH_ORDERS),
             )
-            asked = asked if span else Where.of(asked, Filter(span=found.hinted_span))
-            gaps = status.gaps(sql, self.gate, asked, self.grant) + model.gaps(sql, self.grant)
-        self._shown("search", [hit.item for hit in found.hits])
-        return SearchResult(found.hits, span, gaps, found.corrections, found.hinted_kinds)
+            about = asked if asked.span else Where.of(asked, Filter(span=found.hinted_span))
+            gaps = status.gaps(sql, self.gate, about, self.grant) + model.gaps(sql, self.grant)
+        self._shown("search", [hit.item for hit in found.hits], asked)
+        return SearchResult(
+            *(found.hits, asked.span, gaps, found.corrections, found.hinted_kinds),
+            *(found.unmatched, found.weak, found.asks_for_digest, found.hinted_span),
+        )
 
     def recent(
         self,
@@ -199,21 +211,44 @@ class Vault:
         before: str | None = None,
         limit: int = 10,
         offset: int = 0,
+        order: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Listing:
         self.grant.require("read")
-        limit, asked = (
+        limit, order = (
             _page(limit, offset, MAX_LIST_OFFSET),
-            Where.from_arguments(type, when, after, before),
+            one_of("order", order or "newest", LIST_ORDERS),
         )
-        where = Where.of(asked, self.grant.reach)
+        asked = Where.from_arguments(type, when, after, before, **filters)
         with self.database.read() as sql:
-            keys = listing.newest(sql, where, offset + limit)[offset:]
+            keys = listing.in_order(sql, Where.of(asked, self.grant.reach), order, offset + limit)
             loaded = [
-                items.load(sql, k, chars=MAX_PASSAGE_CHARS, seen=SIGHTINGS_IN_A_LIST) for k in keys
+                items.load(sql, key, chars=MAX_PASSAGE_CHARS, seen=SIGHTINGS_IN_A_LIST)
+                for key in keys[offset:]
             ]
             gaps = status.gaps(sql, self.gate, asked, self.grant)
-        self._shown("recent", found := list(filter(None, loaded)))
+        self._shown("recent", found := list(filter(None, loaded)), asked)
         return Listing(found, asked.span, gaps)
+
+    def digest(
+        self,
+        *,
+        type: str | None = None,
+        when: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> DigestResult:
+        """With no time given, the past week."""
+        self.grant.require("read")
+        when = when or (None if after or before else "past week")
+        asked, reach = Where.from_arguments(type, when, after, before, **filters), self.grant.reach
+        with self.database.read() as sql:
+            found = digest(sql, Where.of(asked, reach), reach)
+            gaps = status.gaps(sql, self.gate, asked, self.grant)
+        examples = [item for topic in found.topics for item in topic.items]
+        self._shown("digest", [*(item for item, _ in found.most_seen), *examples], asked)
+        return DigestResult(found, asked.span or TimeRange(), gaps)
 
     def get(self, item_id: str, *, offset: int = 0, length: int | None = None) -> Item:
         """One item, whole or with a part of its text. Its `length` is always that of the whole."""
@@ -259,6 +294,8 @@ class Vault:
         before: str | None = None,
         around: str | None = None,
         limit: int = 50,
+        type: str | None = None,
+        **filters: Unpack[Filters],
     ) -> TimelineResult:
         """With no time given, today. `around` is an item's id: its last sighting in the range."""
         self.grant.require("read")
@@ -272,13 +309,17 @@ class Vault:
                 centre = next((s for s in seen if span and span.holds(s.at)), seen[0]).at
                 span = TimeRange(centre - _AROUND, centre + _AROUND)
             span = span or resolve_range("today", None, None) or TimeRange()
-            where = Where.of(During(span), self.grant.reach)
-            found = timeline.timeline(sql, where, _page(limit, 0, 0), centre)
+            asked = Where.of(Where.from_arguments(type, **filters), During(span))
+            where = Where.of(asked, self.grant.reach)
+            habits = [] if around else timeline.habits(sql, where, self.grant.reach)
+            folded = {item.key for item, _ in habits}
+            found = timeline.timeline(sql, where, _page(limit, 0, 0), centre, without=folded)
             gaps = status.gaps(sql, self.gate, where, self.grant)
         if found.is_cut:
             gaps.append(f"Only the last {timeline.MAX_SIGHTINGS:,} sightings were looked at.")
-        self._shown("timeline", [e.item for session in found.sessions for e in session.entries])
-        return TimelineResult(found, span, gaps)
+        entered = [entry.item for session in found.sessions for entry in session.entries]
+        self._shown("timeline", [*entered, *(item for item, _ in habits)], asked)
+        return TimelineResult(found, span, gaps, habits)
 
     def activity(self, days: int) -> dict[str, Counter[str]]:
         """Sightings by local day (YYYY-MM-DD) and type, over the last so many days."""
@@ -427,6 +468,16 @@ class Vault:
         self._note("read", [page.key])
         had_text = page.has_text and "read" in self.grant.scopes
         return Fetched(page.id, *fetching.read_one(self.gate, page, seconds), had_text)
+
+    def labels(self, item_ids: Sequence[str]) -> dict[str, str]:
+        """What to call each of these items when it has gone. Empty for a key that may not read."""
+        with self.database.read() as sql:
+            found = [
+                self._load(sql, item_id, _LABEL_CHARS)
+                for item_id in item_ids
+                if "read" in self.grant.scopes
+            ]
+        return {item.id: f"{kind_of(item)}: {label(item)}" for item in found}
 
     def forget(self, item_ids: Sequence[str]) -> Removal:
         """Erase these items. If one id is unknown, none is erased."""

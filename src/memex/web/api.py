@@ -12,6 +12,7 @@ from starlette.routing import Route
 from memex.auth.connections import list_connections
 from memex.auth.keys import list_keys
 from memex.errors import InvalidInput, NotFound
+from memex.filters import Filters
 from memex.model import Json, Rule, RuleKind
 from memex.text.display import label, read_command, why_no_text
 from memex.vault import Vault, shapes
@@ -59,6 +60,7 @@ class Arguments:
 # A file of this name in the data folder makes the page say that its items are invented.
 DEMO_MARKER = "DEMO"
 
+_ASKED_BY = ("type", "when", "after", "before", "order", *Filters.__annotations__)
 _ROWS = 40
 _TEXT_CHARS = 40_000
 _SIGHTINGS = 200
@@ -72,17 +74,13 @@ Handler = Callable[[Vault, Arguments], Json | bytes]
 def _items(vault: Vault, given: Arguments) -> Json:
     """Search results, or with no query the newest items."""
     query, kind, offset = given.text("q"), given.text("type"), given.number("offset")
-    when, after, before = (given.text(name) or None for name in ("when", "after", "before"))
+    asked: Json = {name: given.text(name) or None for name in _ASKED_BY}
     if query.strip():
-        result = vault.search(
-            query, type=kind, when=when, after=after, before=before, limit=_ROWS, offset=offset
-        )
+        result = vault.search(query, limit=_ROWS, offset=offset, **asked)
         shown = [rows.found(vault, hit, kind, result.range) for hit in result.hits]
         gaps, corrections = result.gaps, result.corrections
     else:
-        newest = vault.recent(
-            type=kind, when=when, after=after, before=before, limit=_ROWS, offset=offset
-        )
+        newest = vault.recent(limit=_ROWS, offset=offset, **asked)
         shown = [rows.listed(vault, item, kind, newest.range) for item in newest.items]
         gaps, corrections = newest.gaps, {}
     return {"rows": shown, "more": len(shown) == _ROWS, "gaps": gaps, "corrections": corrections}
@@ -102,6 +100,11 @@ def _item(vault: Vault, given: Arguments) -> Json:
 def _picture(vault: Vault, given: Arguments) -> bytes:
     thumbnail = bool(given.number("thumbnail"))
     return vault.picture(given.text("id"), given.number("number"), thumbnail=thumbnail)
+
+
+def _digest(vault: Vault, given: Arguments) -> Json:
+    asked: Json = {name: given.text(name) or None for name in _ASKED_BY if name != "order"}
+    return shapes.digest(vault.digest(**asked), vault.assets)
 
 
 def _activity(vault: Vault, given: Arguments) -> Json:
@@ -181,6 +184,7 @@ _HANDLERS: dict[str, Handler] = {
     "GET /items": _items,
     "GET /item": _item,
     "GET /picture": _picture,
+    "GET /digest": _digest,
     "GET /activity": _activity,
     "GET /status": _status,
     "GET /clients": _clients,

@@ -1,23 +1,11 @@
 """An item as one row of a list: just what the page draws."""
 
-from memex.filters import Where, parse_kind
-from memex.model import Filter, Hit, Item, Json, Sighting, TimeRange
+from memex.model import Hit, Item, Json, TimeRange
 from memex.text.display import harmless, label, lack_of, place, window
 from memex.vault import Vault, shapes
 
 _EXCERPT_CHARS = 240
 _PASSAGES = 2
-
-
-def _sighting_asked_for(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Sighting:
-    """The newest sighting that passes the filter, which is what put the item in the list."""
-    where = Where.of(Filter(parse_kind(kind), span))
-
-    def first(seen: list[Sighting]) -> Sighting | None:
-        return next((sighting for sighting in seen if where.holds(item, sighting)), None)
-
-    # A list only carries the newest few.
-    return first(item.seen) or first(vault.get(item.id, length=0).seen) or item.seen[0]
 
 
 def _text(item: Item, text: str, focus: int = 0) -> str:
@@ -38,7 +26,7 @@ def listed(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Json:
         "lack": lack_of(item),
         "pictures": item.pictures,
         "timesSeen": item.times_seen,
-        "seen": shapes.sighting(_sighting_asked_for(vault, item, kind, span)),
+        "seen": shapes.sighting(item.seen[0]),
         "passages": [{"text": _text(item, item.summary or item.content), "offset": 0}],
         "words": [],
     }

@@ -13,6 +13,7 @@ from memex.store.index.scoring import PassageScore
 from memex.store.index.searcher import Searcher
 from memex.store.index.sweeping import is_owed as is_erasure_owed
 from memex.store.index.terms import id_range, key_of, key_sql
+from memex.store.index.usage import Usage, newest_with
 from memex.store.index.vocabulary import Encoder
 from memex.store.index.writer import IndexWriter, is_behind, merge_some
 
@@ -26,6 +27,7 @@ __all__ = [
     "Query",
     "QueryWord",
     "Searcher",
+    "Usage",
     "count_passages",
     "few_passages",
     "id_range",
@@ -34,6 +36,7 @@ __all__ = [
     "key_of",
     "key_sql",
     "merge_some",
+    "newest_with",
     "passages_of",
     "place_of",
     "problems",

@@ -161,11 +161,13 @@ class Chooser:
         if not (where or self._has_discarded):
             return list(islice(keys, count))
         found: list[int] = []
-        step = count
+        step, tried = count, 0
         while len(found) < count and (some := list(islice(keys, step))):
             passed = matching(self._sql, some, where)
             found += [key for key in some if key in passed]
-            step = 2 * (count - len(found))
+            # The fewer have passed, the more are asked about at once.
+            tried += len(some)
+            step = min(_STREAMED_ROWS, 1 + (count - len(found)) * tried // (len(found) + 1))
         return found[:count]
 
     def _rough_scores(self, terms: Sequence[Term], rare: Sequence[Term]) -> dict[int, float]:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import apsw
 
-from memex.model import TimeRange
+from memex.filters import Predicate
+from memex.model import Order, TimeRange
 from memex.store.index import vocabulary
 from memex.store.index.postings import any_of
 from memex.store.index.reach import Reach
-from memex.store.index.spelling import correct, is_everyday, written_apart
+from memex.store.index.spelling import correct, is_a_word, written_apart
 from memex.store.index.vocabulary import Word
 from memex.text.languages import beginnings, is_stop_word, stem_all, stemmers_for
 from memex.text.words import fold
@@ -51,6 +52,12 @@ class Query:
     is_only_hints: bool = False
     # What was typed in pieces, as one word: "wi-fi" as "wifi", "912 345 678" as "912345678".
     joined: list[str] = field(default_factory=list)
+    # The words that say what it is about, without accents; or whole runs of an unspaced script.
+    subjects: list[str] = field(default_factory=list)
+    # What else it says of the item, besides `kinds` and `span`: its site, its app, what it holds.
+    hints: list[Predicate] = field(default_factory=list)
+    order: Order | None = None
+    asks_for_digest: bool = False
 
 
 _SCANNED_WORDS = 400
@@ -77,6 +84,8 @@ class Concept:
     # Words that begin or end with it, or are its relatives only in some less likely language.
     loose: dict[str, str] = field(default_factory=dict)
     corrected: str | None = None
+    # A real word that the vault lacks: "check" is only a guess at "checker".
+    is_guess: bool = False
 
 
 def _nearest(words: Iterable[Word], folded: str, count: int) -> dict[str, str]:
@@ -183,7 +192,7 @@ class _Finder:
             # That search reads the whole vocabulary, so not for every stray word of a question.
             inside = vocabulary.containing(sql, folded, _MAX_LOOSE) if self._is_brief else []
             forms = _nearest(inside, folded, _MAX_LOOSE)
-        if self._is_brief or not (forms or family):
+        if self._is_brief or not (forms or family) or not folded.isalpha():
             forms |= written_apart(sql, folded)
         return forms
 
@@ -218,17 +227,18 @@ def find_concepts(
     reach = reach or Reach(sql)
     finder = _Finder(sql, query, reach)
     concepts = []
-    is_alone = sum(word.leads for word in query.words) == 1
     for word in query.words:
         concept = finder.concept(word, strict=strict)
         is_subject = word.leads and word.weight >= 1 and not word.is_literal
         unknown = is_subject and not (concept.family or strict)
         # Part of a longer word is no typo. A relative in some unlikely language may be one.
-        parts = (fold(word.text) in fold(form).replace(" ", "") for form in concept.loose.values())
-        is_explained = any(parts) if query.languages else bool(concept.loose)
+        loose = concept.loose
+        is_part = any(fold(word.text) in fold(form).replace(" ", "") for form in loose.values())
+        is_explained = is_part if query.languages else bool(loose)
+        if unknown and loose and not (is_part or word.parts):
+            concept.is_guess = is_a_word(word.text, ["english"])
         fixed = correct(sql, fold(word.text), reach) if unknown and not is_explained else None
-        if fixed and (is_alone or not is_everyday(fold(word.text))):
-            loose = concept.loose
+        if fixed and not is_a_word(word.text, query.languages):
             concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)
             concept.word, concept.corrected = word, fixed
             concept.loose = {

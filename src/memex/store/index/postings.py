@@ -1,6 +1,7 @@
 """Reading the index. An expression is FTS5 syntax over codes and facets, never the user's text."""
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import apsw
 from memex.filters import AnyFilter, Where
 from memex.store import meta
 from memex.store.index.sweeping import TERM_COUNT
-from memex.store.index.terms import ID_MASK, SHORT, TIER_SHIFT, id_range
+from memex.store.index.terms import ID_MASK, LATER, OPENING, SHORT, TIER_SHIFT, id_range
 from memex.store.index.writer import PASSAGE_COUNT
 
 _MATCHES = "SELECT rowid FROM postings WHERE postings MATCH ?"
@@ -91,6 +92,20 @@ def newest_in_tier(sql: apsw.Connection, expression: str, tier: int) -> Iterator
 
 def newest_long(sql: apsw.Connection, expression: str) -> Iterator[int]:
     return newest(sql, expression, high=(SHORT << TIER_SHIFT) - 1)
+
+
+def has_item(sql: apsw.Connection, expression: str, key: int, rows: list[int] | None) -> bool:
+    """`rows` are all of its matches, if they have been read."""
+    for tier in (OPENING, LATER, SHORT):
+        low, high = (tier << TIER_SHIFT | end for end in id_range(key))
+        if rows is not None:
+            if bisect_left(rows, low) < bisect_right(rows, high):
+                return True
+        elif sql.execute(
+            f"{_MATCHES} AND rowid BETWEEN ? AND ? LIMIT 1", (expression, low, high)
+        ).get:
+            return True
+    return False
 
 
 def with_sequence(

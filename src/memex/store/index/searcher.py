@@ -1,6 +1,8 @@
 """One query's use of the index: what its words stand for, and the passages that have them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import apsw
 
@@ -10,7 +12,7 @@ from memex.store.index.candidates import Chooser, Effort, weigh
 from memex.store.index.concepts import Phrase, Query, find_concepts, sequence_of
 from memex.store.index.reach import Reach
 from memex.store.index.scoring import PassageScore, Scorer
-from memex.store.index.terms import key_of
+from memex.store.index.terms import FIELD_BREAK, ID_MASK, key_of
 
 _WHOLE_QUERY_BOOST = 1.3
 _SPARE = 2
@@ -24,7 +26,7 @@ class Searcher:
     ) -> None:
         self._sql = sql
         self._effort = effort
-        known = Reach(sql, reach)
+        self._reach = known = Reach(sql, reach)
         self.concepts = find_concepts(sql, query, strict=strict, reach=known)
         self.terms = weigh(sql, self.concepts, self._effort, known)
         self._scorer = Scorer(self.concepts, self.terms, known.totals().mean_terms)
@@ -60,6 +62,34 @@ class Searcher:
 
     def has_whole_query(self, passage: PassageScore) -> bool:
         return self._is_one_word or f" {self._whole} " in passage.terms
+
+    def is_title(self, passage: PassageScore, *, wholly: bool) -> bool:
+        """Whether the query, of several words, is this passage's title or stands in it."""
+        title = passage.terms.partition(FIELD_BREAK)[0]
+        return title == f" {self._whole} " or (not wholly and f" {self._whole} " in title)
+
+    def concepts_in(self, key: int, known: Iterable[int]) -> set[int]:
+        """The concepts that the item has anywhere, in any form. It is `known` to have some."""
+        found = set(known)
+        for term in (term for term in self.terms if term.leads and term.concept not in found):
+            if postings.has_item(self._sql, term.expression, key, term.rows):
+                found.add(term.concept)
+        return found
+
+    def passages_with_most_words(self) -> dict[int, list[int]]:
+        """By item, for the items that have every leading word that the vault has."""
+        forms: dict[int, list[str]] = defaultdict(list)
+        for term in (term for term in self.terms if term.leads and term.passages):
+            forms[term.concept].append(term.expression)
+        lists = sorted(
+            (self._reach.rows(postings.any_of(some)) for some in forms.values()), key=len
+        )
+        keys = set.intersection(*(set(map(key_of, rows)) for rows in lists)) if lists else set()
+        found: dict[int, list[int]] = defaultdict(list)
+        for row in chain.from_iterable(lists):
+            if key_of(row) in keys:
+                found[key_of(row)].append(row & ID_MASK)
+        return found
 
     def phrases_in(self, passage: PassageScore) -> list[Phrase]:
         """The query's exact strings whose words stand in a row there, however punctuated."""

@@ -1,10 +1,17 @@
 """A word that the vault spells otherwise: a typo's correction, or "wifi" as "Wi-Fi"."""
 
+import gzip
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
 import apsw
 
 from memex.store.index import postings, vocabulary
 from memex.store.index.reach import Reach
 from memex.store.index.vocabulary import Word
+from memex.text.words import split_words
 
 _MIN_CHARS = 4
 _MAX_CHARS = 24
@@ -12,6 +19,10 @@ _MAX_CHARS = 24
 _TWO_SLIPS_CHARS = 8
 _SCANNED_WORDS = 3000
 _COUNTED_PASSAGES = 200
+_DICTIONARIES = {
+    "english": "en", "spanish": "es", "french": "fr", "german": "de", "italian": "it",
+    "portuguese": "pt", "russian": "ru",
+}  # fmt: skip
 _ALPHABETS = (
     "abcdefghijklmnopqrstuvwxyz",
     "абвгдежзиклмнопрстуфхцчшщъыьэюяіє",
@@ -56,14 +67,21 @@ def correct(sql: apsw.Connection, folded: str, reach: Reach | None = None) -> st
     return max(near[:20], key=likelihood).text if near else None
 
 
-def is_everyday(folded: str) -> bool:
-    """A small vault lacks many such words, and "rent" is seldom a slip for "rest"."""
-    from memex.privacy.wordlists import is_everyday_english
+@cache
+def _dictionary(code: str) -> bytes:
+    """Only the package's word lists are wanted, and searching their JSON spares parsing it."""
+    package = find_spec("spellchecker")
+    assert package and package.origin
+    return gzip.decompress((Path(package.origin).parent / f"resources/{code}.json.gz").read_bytes())
 
-    return is_everyday_english(folded)
+
+def is_a_word(word: str, languages: Sequence[str]) -> bool:
+    """A vault lacks most words, and "outliers" is no slip for "outlines"."""
+    names = [name for name in languages if name in _DICTIONARIES][:2] or ["english", "spanish"]
+    return any(f'"{word}":'.encode() in _dictionary(_DICTIONARIES[name]) for name in names)
 
 
-# A number is written in groups, and a word in two parts at most.
+# A number or a code is written in groups, and a word in two parts at most.
 _MAX_GROUPS, _MAX_PARTS = 6, 2
 _MAX_CHECKS = 40
 _PASSAGES_CHECKED = 200
@@ -76,7 +94,7 @@ def _stand_in_a_row(sql: apsw.Connection, codes: list[str]) -> bool:
 
 def _possible_pieces(folded: str) -> set[str]:
     size = len(folded)
-    if folded.isdigit():
+    if not folded.isalpha():
         return {folded[a:b] for a in range(size) for b in range(a + 1, size + 1)} - {folded}
     # One letter can open a word, as in "e-mail". At the end it is a plural or a possessive.
     return {piece for cut in range(1, size - 1) for piece in (folded[:cut], folded[cut:])}
@@ -87,12 +105,16 @@ def written_apart(sql: apsw.Connection, folded: str) -> dict[str, str]:
     if not _MIN_CHARS <= len(folded) <= _MAX_CHARS:
         return {}
     known = vocabulary.spelled_any(sql, _possible_pieces(folded))
-    most = _MAX_GROUPS if folded.isdigit() else _MAX_PARTS
+    most = _MAX_PARTS if folded.isalpha() else _MAX_GROUPS
+    code_of = {word.text: word.code for word in known}
     found, checks = {}, _MAX_CHECKS
     rows: list[tuple[list[Word], str]] = [([], folded)]
     while rows and checks > 0:
         row, rest = rows.pop()
-        codes = [word.code for word in row]
+        # In the index, a piece such as "qx7" is followed by its own parts.
+        codes = [
+            code_of[part] for word in row for part in split_words(word.text) if part in code_of
+        ]
         if len(row) > 1:
             checks -= 1
             if not _stand_in_a_row(sql, codes):

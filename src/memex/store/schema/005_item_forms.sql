@@ -43,3 +43,6 @@ END;
 CREATE TABLE unindexed(item INTEGER PRIMARY KEY);
 CREATE TABLE discarded(id INTEGER PRIMARY KEY, facets TEXT NOT NULL, terms TEXT NOT NULL);
 CREATE TABLE doubtful_words(id INTEGER PRIMARY KEY);
+
+-- For the apps that a question may name.
+CREATE INDEX sightings_by_origin ON sightings(origin) WHERE origin NOT NULL;
