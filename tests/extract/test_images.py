@@ -96,10 +96,11 @@ def test_too_many_pixels():
         extract(encoded(Image.new("1", (9000, 9000))))
 
 
-def test_a_few_words_on_an_empty_page():
-    page = Image.new("RGB", (1700, 2200), "white")
-    page.paste(draw_text(["The parcel is with the porter"]), (100, 80))
-    assert extract(encoded(page)).text == "The parcel is with the porter"
+@pytest.mark.parametrize("words", ["The parcel is with the porter", "Paid"])
+def test_a_few_words_on_an_empty_page(words):
+    page = Image.new("RGB", (1240, 1754), "white")
+    page.paste(draw_text([words], font=ImageFont.load_default(22)), (100, 100))
+    assert extract(encoded(page)).text == words
 
 
 def fax(*pages, **options):

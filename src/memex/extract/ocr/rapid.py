@@ -15,7 +15,7 @@ from importlib.resources import files
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageChops, ImageStat
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from memex.desktop.processes import trim_heap
@@ -33,6 +33,7 @@ _THIN_LINE = 11
 _BAND_PIXELS = 750_000
 _BAND_MARGIN = 32
 _SOME_TEXT = 0.6
+_FAINTEST_INK = 12
 _LINE_HEIGHT = 48
 _MAX_LINE_WIDTH = 4800
 # An icon or two in a line stay below this.
@@ -88,9 +89,7 @@ def _find_outlines(image: Image.Image, scale: float) -> list[Floats]:
     bands = []
     for top in range(0, height, step):
         start, end = max(0, top - _BAND_MARGIN), min(height, top + step + _BAND_MARGIN)
-        likelihood = _run(_model("det", _THREADS), copy.crop((0, start, width, end)))
-        # Given a band with no text, the detector sees thousands of faint specks.
-        likelihood *= likelihood.max() > _SOME_TEXT
+        likelihood = _likelihood(copy.crop((0, start, width, end)))
         bands.append(likelihood[:, :, top - start : top - start + step])
     # Any cap on the candidates would drop the lines at the top.
     outline = DBPostProcess(
@@ -98,6 +97,22 @@ def _find_outlines(image: Image.Image, scale: float) -> list[Floats]:
     )
     corners, _ = outline(np.concatenate(bands, axis=2), (image.height, image.width))
     return [np.asarray(each, np.float32) for each in corners]
+
+
+def _likelihood(band: Image.Image) -> Floats:
+    """Of text, at each pixel. Much empty ground blinds the detector, so it is cut away."""
+    likelihood = np.zeros((1, 1, band.height, band.width), np.float32)
+    ground = Image.new("RGB", band.size, tuple(map(int, ImageStat.Stat(band).median)))
+    if ink := ImageChops.difference(band, ground).point(lambda by: by > _FAINTEST_INK).getbbox():
+        left, top = (max(0, edge // 32 - 1) * 32 for edge in ink[:2])
+        right, bottom = (
+            min(side, (edge // 32 + 2) * 32) for edge, side in zip(ink[2:], band.size, strict=True)
+        )
+        found = _run(_model("det", _THREADS), band.crop((left, top, right, bottom)))
+        # Where there is no text, it sees thousands of faint specks.
+        if found.max() > _SOME_TEXT:
+            likelihood[:, :, top:bottom, left:right] = found
+    return likelihood
 
 
 def _size(outline: Floats) -> tuple[float, float]:
