@@ -5,9 +5,11 @@ interruption loses nothing.
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import apsw
 
@@ -23,7 +25,7 @@ from memex.privacy.secrets import RULES_VERSION, SecretFilter
 from memex.store import brought, controls, items, listing, meta, names
 from memex.store.database import Write
 from memex.text.display import counted, label, one_line, window
-from memex.text.words import ANALYSER_VERSION
+from memex.text.words import ANALYSER_VERSION, FLAG
 
 _BATCH_ITEMS = 300
 _BATCH_CHARS = 300_000
@@ -135,7 +137,12 @@ def _analyser_version(sql: apsw.Connection, gate: Gate) -> str:
 
 
 def _reindex(gate: Gate, secrets: SecretFilter, tx: Write, item: Item) -> None:
-    items.reindex(tx, item)
+    # The second analyser only adds flags, which few items have.
+    is_step_two = (meta.get(tx.sql, "analyser_done"), ANALYSER_VERSION) == ("1", 2)
+    fields = (item.content, item.title, item.summary, item.file_path, *item.metadata.values())
+    texts = (unquote(item.url or ""), *(text for text in fields if isinstance(text, str)))
+    if not is_step_two or any(re.search(FLAG, text) for text in texts):
+        items.reindex(tx, item)
 
 
 BACKFILLS = (

@@ -3,9 +3,11 @@
 import math
 import re
 from collections import Counter
+from itertools import islice
 
 from memex.errors import TooLarge
 from memex.store.index import Phrase, Query, QueryWord
+from memex.text import variants
 from memex.text.languages import guess_languages, is_stop_word
 from memex.text.times import find_time_phrase
 from memex.text.words import MAX_WORD_CHARS, Token, fold, lower, normalize, split_words, tokenize
@@ -66,6 +68,8 @@ _ENDING = re.compile(r"^www(?=\.)|(?<=\w\w\.)(?:com?|org|ac|gov)(?=\.[a-z]{2}$)|
 _UNSPACED_LANGUAGES = ("chinese", "japanese", "korean", "thai")
 _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
+_ENDING_WEIGHT = 0.2
+_MAX_AMOUNTS = 3
 
 
 def _stop_characters(characters: list[str]) -> list[bool]:
@@ -92,6 +96,35 @@ def _run_words(token: Token) -> list[QueryWord]:
             pair = character + characters[index + 1]
             words.append(QueryWord(pair, (1, 0.7, 0.2)[stopped], stopped < 2, is_literal=True))
     return words or [QueryWord(characters[0], 0, False, is_literal=True)]
+
+
+def _with_japanese_forms(words: list[QueryWord], run: str, query: Query) -> list[QueryWord]:
+    """The start of 食べました says what it means. Its ending is that of any other verb."""
+    endings = set()
+    for found in variants.JAPANESE_INFLECTED.finditer(run):
+        query.stand_ins[found[0][:2]] = variants.japanese_forms(*found[0][:2])
+        endings |= set(split_words(found[0][1:]))
+    return [
+        word._replace(weight=min(word.weight, _ENDING_WEIGHT), leads=False)
+        if word.text in endings
+        else word
+        for word in words
+    ]
+
+
+def _add_other_writings(text: str, query: Query) -> None:
+    """For what is several words as typed, and may be stored as one, or cut elsewhere."""
+    for word in variants.WITH_APOSTROPHE.findall(text)[:MAX_WORDS]:
+        for piece in split_words(word):
+            query.stand_ins.setdefault(piece, set()).update(variants.spellings_of(lower(word)))
+    for amount in islice(variants.AMOUNT.finditer(text), _MAX_AMOUNTS):
+        writings = variants.writings(amount)
+        for piece in split_words(amount["whole"]):
+            query.stand_ins.setdefault(piece, set()).add(writings[0][0])
+        typed = Phrase(amount[0], split_words(amount[0]))
+        phrases = (typed, *(typed._replace(words=words) for words in writings))
+        known = [phrase.words for phrase in query.phrases]
+        query.phrases += {tuple(p.words): p for p in phrases if p.words not in known}.values()
 
 
 def _phrases(text: str) -> list[Phrase]:
@@ -161,6 +194,7 @@ def read_every_word(text: str) -> Query:
 def read_query(text: str) -> Query:
     query, text = Query(text), _readable(text, _READ_CHARS)
     query.phrases = [phrase for phrase in _phrases(text) if phrase.words][:8]
+    _add_other_writings(text, query)
     query.sequence = split_words(text)
     in_pieces = dict.fromkeys(_IN_PIECES.findall(text) + _IN_A_CODE.findall(text))
     query.joined = [fold(lower(re.sub("[ -]", "", part))) for part in list(in_pieces)[:8]]
@@ -175,7 +209,7 @@ def read_query(text: str) -> Query:
     for stretch, is_time in stretches:
         for token in tokenize(stretch):
             if token.unspaced:
-                words += _run_words(token)
+                words += _with_japanese_forms(_run_words(token), token.text, query)
                 subjects.append(token.text)
                 continue
             word = _spaced_word(token, query, shouted=text.isupper())

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 # Raise this when the words of any text change; vaults then reindex in the background.
-ANALYSER_VERSION = 1
+ANALYSER_VERSION = 2
 
 MAX_WORD_CHARS = 64
 # More parts than this is a hash or an encoding, not a name.
@@ -18,6 +18,8 @@ _MAX_PARTS = 8
 
 # `C++` and `F#` are words of their own; otherwise no search could tell them from `C` and `F`.
 _SUFFIX = r"(?:\+\+(?![A-Za-z+])|(?<![A-Za-z0-9]{2})(?<=[A-Za-z])#(?![A-Za-z0-9]))?"
+# A country's two letters, or a black flag with a region's tags.
+FLAG = "[\U0001f1e6-\U0001f1ff]{2}|\U0001f3f4[\U000e0061-\U000e007a]+\U000e007f"
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+" + _SUFFIX)
 _ASCII_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 
@@ -57,7 +59,9 @@ def _unicode_patterns() -> tuple[Any, Any, Any]:
     unspaced = "[[ー" + "".join(rf"\p{{{name}}}" for name in scripts) + r"]&&[\p{L}\p{M}\p{Nl}]]"
     spaced = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{unspaced}]"
     return (
-        regex.compile(rf"(?V1)({unspaced}+)|({spaced}+{_SUFFIX}|\p{{Extended_Pictographic}})"),
+        regex.compile(
+            rf"(?V1)({unspaced}+)|({spaced}+{_SUFFIX}|{FLAG}|\p{{Extended_Pictographic}})"
+        ),
         regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}]+|\p{N}+"),
         regex.compile(r".\p{M}*"),
     )

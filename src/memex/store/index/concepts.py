@@ -18,6 +18,7 @@ from memex.store.index.reach import Reach
 from memex.store.index.spelling import correct, is_a_word, written_apart
 from memex.store.index.vocabulary import Word
 from memex.text.languages import beginnings, is_stop_word, stem_all, stemmers_for
+from memex.text.variants import apostrophe_parts, inflections, spellings_of
 from memex.text.words import fold
 
 
@@ -58,6 +59,8 @@ class Query:
     hints: list[Predicate] = field(default_factory=list)
     order: Order | None = None
     asks_for_digest: bool = False
+    # For a word, what else may stand in its place: for the "318" of "2.318,40", "2318".
+    stand_ins: dict[str, set[str]] = field(default_factory=dict)
 
 
 _SCANNED_WORDS = 400
@@ -112,6 +115,7 @@ class _Finder:
         self._sql = sql
         self._reach = reach
         self._languages = query.languages
+        self._stand_ins = query.stand_ins
         self._is_brief = sum(word.leads for word in query.words) <= 2
         self._has_accents = any(fold(word.text) != word.text for word in query.words)
         self._scans: dict[tuple[str, int], list[Word]] = {}
@@ -143,6 +147,11 @@ class _Finder:
                 if other == stem and not (wary and _is_far_fetched(folded, stem, word, language)):
                     yield word
 
+    def _known(self, texts: set[str]) -> list[Word]:
+        """Those that the vault has, with just these accents."""
+        words = vocabulary.spelled_any(self._sql, set(map(fold, texts))) if texts else []
+        return [word for word in words if word.text in texts]
+
     def _sequence(self, words: Iterable[str]) -> dict[str, str]:
         words = list(words)
         codes = sequence_of(self._sql, words)
@@ -157,6 +166,7 @@ class _Finder:
     def _family(self, word: QueryWord, same: list[Word]) -> list[Word]:
         spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
         relatives = [w for name in self._likely(word)[0] for w in self._relatives(name, spellings)]
+        relatives += self._known(spellings_of(word.text))
         if self._has_accents and any(other.text == word.text for other in same):
             # Someone who types accents means them: in Vietnamese, "má" is not "mà".
             return [w for w in same + relatives if w.text == word.text or w not in same]
@@ -177,7 +187,15 @@ class _Finder:
         for name in likely if "english" not in likely else ():
             if len(stem := stem_all(name, [word.text])[0]) > _MIN_COMPOUND_PART:
                 near += vocabulary.starting(sql, stem, 4 * _MAX_LOOSE)
+        # "Koeln" begins "Kölner".
+        for other in spellings_of(word.text) if self._is_brief and folded.isalpha() else ():
+            if len(other) >= _MIN_PREFIX:
+                longer = vocabulary.starting(sql, fold(other), 8 * _MAX_LOOSE)
+                near += (w for w in longer if w.text.startswith(other))
         forms = _nearest((w for w in near if w.code not in family), folded, _MAX_LOOSE)
+        texts = (word.text, *self._stand_ins.get(word.text, ()))
+        guesses = {form for text in texts for form in inflections(text, self._languages)}
+        forms |= _nearest(self._known(guesses), folded, _MAX_FAMILY)
         if len(folded) > 3 and not (self._languages and family) and passages < _FEW_PASSAGES:
             spellings = list(dict.fromkeys([word.text, *(other.text for other in same)]))
             # Where it is its own stem, its relatives begin with it, and have been found already.
@@ -188,6 +206,8 @@ class _Finder:
             forms |= _nearest(distant, folded, _MAX_LOOSE)
         if word.parts:
             forms |= self._sequence(word.parts)
+        if len(pieces := apostrophe_parts(word.text)) > 1:
+            forms |= self._sequence(filter(None, pieces))
         if not (forms or family) and len(folded) > _MIN_COMPOUND_PART:
             # That search reads the whole vocabulary, so not for every stray word of a question.
             inside = vocabulary.containing(sql, folded, _MAX_LOOSE) if self._is_brief else []
@@ -204,6 +224,7 @@ class _Finder:
         strict = strict or word.weight < 1  # A hint, such as "article", is not worth guessing at.
         is_plain = word.is_literal or not word.leads
         family = _nearest(same if is_plain else self._family(word, same), folded, _MAX_FAMILY)
+        family |= {w.code: w.text for w in self._known(self._stand_ins.get(word.text, set()))}
         family = {code: text for code, text in family.items() if has(code)}
         if exact:
             family[exact] = word.text
