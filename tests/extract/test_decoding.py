@@ -21,6 +21,8 @@ def test_unicode_with_or_without_a_mark(text, encoding):
         ("cp1252", "a,b\n5,©"),
         ("cp1252", "name,city\nJosé,São Paulo\nMüller,Köln\nSøren,Århus\nNuño,A Coruña"),
         ("cp1252", "crème brûlée – 5 €, “très bon”"),
+        ("cp1252", "item,price\ntea,£3"),
+        ("cp1252", "Total: £12.50 or 14 € – § 2, at 20°"),
         ("cp1252", "item,price\ntea,£3.50\ncoffee,£4.20\nThe total is £7.70"),
         ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy"),
         ("cp1250", "Proszę przesłać fakturę do końca miesiąca"),

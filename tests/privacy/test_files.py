@@ -15,6 +15,7 @@ from tests.privacy.fakes import fill
         ("a.csv", '\ufeffsep=;\r\n\r\n"Title";"Login";"Contraseña"\r\n', "password export"),
         ("a.csv", "folder,type,login_uri,login_username,login_password\n", "password export"),
         ("a.json", '{\n "encrypted": false,\n "folders": []', "password export"),
+        ("Tarjetas.json", '{"metadata": {}, "payment_cards": [', "password export"),
         ("/tmp/id_ed25519", "", "key file"),
         ("server.key", f"-----BEGIN {KEY}-----\n«b64:64»", "key file"),
         (".env.production", "", "environment file"),

@@ -33,7 +33,8 @@ def test_topics_are_what_sets_the_period_apart(month):
 
 def test_an_empty_period_has_an_empty_digest(month):
     digest = month.digest(when="2001").digest
-    assert not any([*digest.by_type.values(), digest.sites, digest.apps, digest.most_seen, digest.topics])
+    assert sum(digest.by_type.values()) == 0
+    assert digest.sites == digest.apps == digest.most_seen == digest.topics == []
 
 
 def test_a_timeline_covers_its_range_and_folds_habits(month):

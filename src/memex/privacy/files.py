@@ -48,6 +48,7 @@ _CONTENTS = (
         r'"encrypted": ?(?:true|false),\s*"(?:folders|items|collections|vaults|passwordP)',
     ),
     (_EXPORT, r"<", r"<KeePassFile>"),
+    (_EXPORT, r"\{", r'"payment_cards" ?: ?\['),
     (_EXPORT, r"otpauth(?:-migration)?://", ""),
     (_CREDENTIALS, r"\{", r'"type": ?"(?:service_account|authorized_user)"'),
     (_CREDENTIALS, r"\[[\w .-]+\]\s", r"(?m)^aws_secret_access_key ?="),

@@ -36,7 +36,7 @@ ALSO_MEANS = {"article": ("link",), "link": ("article", "video", "post"), "docum
 FRAMING_WORDS = frozenset(
     """find show search look looking looked remember recall read reading saw seen saved opened
     took shared thing something stuff please encuentra busca buscar muestra muestrame recuerdas
-    lei vi guarde abri comparti cosa algo""".split()  # noqa: SIM905
+    lei vi guarde abri comparti cosa algo mentions mentioned mencionaba""".split()  # noqa: SIM905
 )
 
 # These are ordinary words, unless the whole question asks for a list: "what did I just copy?".

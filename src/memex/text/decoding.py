@@ -10,6 +10,8 @@ _CODE_PAGES = (
     "koi8-u iso8859-2 iso8859-5 iso8859-7 iso8859-8 mac-roman mac-cyrillic cp932 euc_jis_2004 "
     "iso2022_jp_2 gb18030 big5hkscs cp949"
 )
+# chardet goes by languages. Signs that stand alone, as in "£3", are of none.
+_IN_A_WORD = re.compile(rb"[\x80-\xff](?:[A-Za-z\x80-\xff]|(?<=[A-Za-z].))")
 # Text that declares one of these is, in practice, written in its larger Windows variant.
 _SUPERSETS = {
     "iso8859-1": "cp1252",
@@ -36,6 +38,8 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
 
     claim = lookup_encoding(declared or "") or "ascii"
     page = None if claim.startswith(("ascii", "utf")) else _SUPERSETS.get(claim, claim)
+    if not (page or data.isascii() or _IN_A_WORD.search(data)):
+        page = "cp1252"
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,
