@@ -36,7 +36,10 @@ from memex.text.urls import host_of, link_subtype
 
 _NAME_PARTS = re.compile(r"[^\W_]+")
 _MAKER = re.compile(r"^(?:google|mozilla|microsoft|apple) (?=.)")
-_ALIASES = {"phone": ["phone", "iphone", "android"]}
+_ALIASES = {
+    "phone": ["phone", "iphone", "android"],
+    **{name: ["vs code", "vscode", "visual studio code"] for name in ("vs code", "vscode")},
+}
 Clause = tuple[str, list[Any]]
 # Facets for time: single days, and blocks of 8 and of 64 days.
 _BLOCKS = (("_d", 0), ("_w", 3), ("_m", 6))
@@ -197,9 +200,16 @@ def one_of(name: str, value: str, choices: Sequence[str]) -> str:
     return chosen
 
 
+def _parse_app(text: str) -> App:
+    # A blank name would match whatever came from no app.
+    if not (name := storable(text.strip().lower()[:200])):
+        raise InvalidInput("The app's name is blank; use a name such as Slack.")
+    return App(name)
+
+
 _PARSERS: dict[str, Callable[[str], Predicate]] = {
     "site": lambda text: Site(parse_domain(text)),
-    "app": lambda text: App(storable(text.strip().lower()[:200])),
+    "app": _parse_app,
     "via": lambda text: Met(one_of("via", text, VIAS)),
     "has": lambda text: Has(one_of("has", text, HOLDINGS)),
 }

@@ -55,7 +55,9 @@ def _add(owner: Owner, kind: RuleKind, value: str, forget: bool) -> str:
     past = owner.preview_rule(rule)
     if not past.count:
         return message
-    if forget or (sys.stdin.isatty() and agrees_to_forget(past.examples, past.count)):
+    if forget or (
+        sys.stdin.isatty() and agrees_to_forget(past.examples, past.count, going=past.doomed.items)
+    ):
         return f"{message} {owner.forget(past).describe()}"
     return f"{message} Stored items that match: {past.count:,}. Add --forget to erase them."
 

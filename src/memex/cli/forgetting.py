@@ -1,6 +1,6 @@
 """Commands that erase."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Annotated
 
 import typer
@@ -14,12 +14,21 @@ from memex.text.display import kind_of, label
 from memex.vault import shapes
 
 
-def agrees_to_forget(examples: Sequence[Item], count: int) -> bool:
+def agrees_to_forget(
+    examples: Sequence[Item], count: int, *, going: Mapping[int, Sized | None] | None = None
+) -> bool:
     if not count:
         return confirm("Nothing stored matches. Keep out what a later sync finds from that time?")
     for item in examples:
         facts = f"  {item.id} · {kind_of(item)} · {clock.describe(item.seen[0].at)} · "
-        say((facts, "dim"), label(item, 60), to_stderr=True)
+        lost = len(going[item.key] or ()) if going else 0
+        part = f" · only {lost:,} of its {item.times_seen:,} sightings"
+        say(
+            (facts, "dim"),
+            label(item, 60),
+            (part * (0 < lost < item.times_seen), "dim"),
+            to_stderr=True,
+        )
     if count > len(examples):
         say(f"  and {count - len(examples):,} more", to_stderr=True)
     return confirm(f"Forget {'this' if count == 1 else f'these {count:,}'} for good?")
@@ -67,7 +76,9 @@ def forget(
             )
             # With no match there may still be visits of that time which are not synced yet.
             asks = not yes and (preview.count or preview.doomed.blank)
-            if asks and not agrees_to_forget(preview.examples, preview.count):
+            if asks and not agrees_to_forget(
+                preview.examples, preview.count, going=preview.doomed.items
+            ):
                 raise declined
             with progress("Forgetting", preview.count) as advance:
                 removal = vault.owner.forget(preview, advance)

@@ -76,6 +76,10 @@ class Owner:
     def _preview(self, doomed: Selection) -> Preview:
         with self._database.read() as sql:
             examples = _previews(sql, sorted(doomed.items, reverse=True)[:_PREVIEWED_ITEMS])
+        for item in examples:
+            # It is shown by the sightings that go, which may not be its latest.
+            if going := doomed.items[item.key]:
+                item.seen = sorted(going, key=lambda seen: -seen.at)
         return Preview(doomed, len(doomed.items), examples)
 
     def preview(
