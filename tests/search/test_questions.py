@@ -97,6 +97,30 @@ def test_order(vault, names):
         ("what did I look at on GitHub?", "gist"),
         ("which page do I keep going back to?", "times"),
         ("when did I first come across docker?", "command"),
+        # The asker's own verb, whichever it is.
+        ("what was the exception I hit?", "error"),
+        ("the last command I ran", "command"),
+        ("anything I grabbed off Slack?", "standup"),
+        ("notes I've been working on today", "note"),
+        ("¿qué error me salió?", "error"),
+        ("¿qué estuve viendo en GitHub?", "gist"),
+        ("¿qué comandos he ejecutado?", "command"),
+        ("when did I first learn about docker?", "command"),
+        ("when did I last look at docker?", "prose"),
+        ("¿cuándo descubrí docker?", "command"),
+        # A name before its noun, or of two words.
+        ("show me my Slack clips", "standup"),
+        ("which GitHub pages did I open?", "gist"),
+        ("what did I read in the NY Times?", "times"),
+        ("things sent from my iPhone", "saffron"),
+        # Ways of asking.
+        ("¿qué me pasé del móvil?", "saffron"),
+        ("¿tengo algún comando?", "command"),
+        ("how long ago did I first read about docker?", "command"),
+        ("pull up the address I copied the other day", "address"),
+        ("enséñame lo que copié en Slack", "standup"),
+        ("which page do I always return to?", "times"),
+        ("¿cuál es la página que más abro?", "times"),
     ],
 )
 def test_a_sentence_raises_what_it_describes(vault, names, question, first):
@@ -104,6 +128,76 @@ def test_a_sentence_raises_what_it_describes(vault, names, question, first):
     assert names[result.hits[0].item.id] == first
     assert result.hits[0].item.id not in result.weak
     assert (result.unmatched, result.corrections) == ([], {})
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "sum up my week",
+        "give me a rundown of the past week",
+        "what have I been up to this week?",
+        "how did my week go?",
+        "what are my top sites?",
+        "hazme un resumen de esta semana",
+        "¿cuáles son mis webs más visitadas?",
+        "¿en qué he estado trabajando esta semana?",
+    ],
+)
+def test_a_question_about_a_whole_time_asks_for_a_digest(vault, names, question):
+    assert vault.search(question).asks_for_digest
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("my resume", "Two columns for a resume"),
+        ("the summary", "Cut that summary to one page"),
+        ("the review from last week", "A review of kilns"),
+        ("my note about code review", "Checklist for a code review"),
+        ("the update", "An update broke routing"),
+        ("summarise the tenancy agreement", "Tenancy agreement for a flat"),
+        ("the link between sleep and memory", "How sleep consolidates memory"),
+        ("the address of the error handler", "An error handler sits at address 0x0800"),
+        ("my notes on NYTimes", "Cancel NYTimes"),
+        ("when did I last park?", "Parked on level three"),
+        ("the address where I parked", "Parked at 10 Downing Street, London SW1A 2AA"),
+    ],
+)
+def test_a_hint_word_may_be_the_subject(vault, names, question, text):
+    wanted = note(vault, "wanted", text, ago(days=7)).id
+    result = vault.search(question)
+    assert (result.hits[0].item.id, result.asks_for_digest) == (wanted, False)
+
+
+def test_a_summary_of_one_item_is_no_digest(vault, names):
+    result = vault.search("summarise the last note")
+    assert (names[result.hits[0].item.id], result.asks_for_digest) == ("note", False)
+
+
+def test_with_no_match_what_the_hints_describe_is_shown_as_weak(vault, names):
+    result = vault.search("that traceback about Kubernetes")
+    assert [names[each] for each in result.weak] == ["error"]
+    assert (len(result.hits), result.unmatched) == (1, ["kubernetes"])
+
+
+def test_vs_code_goes_by_its_short_name(vault):
+    wanted = copy(vault, "total = 3", app="Visual Studio Code").id
+    assert [each.id for each in vault.recent(app="VS Code").items] == [wanted]
+    assert ids(vault, "stuff I copied out of VS Code")[0] == wanted
+
+
+def test_a_blank_app_is_refused_and_forgets_nothing(vault, names):
+    with pytest.raises(InvalidInput, match="name is blank"):
+        vault.owner.preview(app=" ")
+
+
+def test_forgetting_by_app_shows_the_sighting_that_goes(vault, memex):
+    then = ago(days=20)
+    copy(vault, "quarterly figures", then, "Slack")
+    copy(vault, "quarterly figures", ago(minutes=5), "Mail")
+    asked = " ".join(memex.run("forget", "--app", "slack", input="y\n").stderr.split())
+    assert f"{clock.describe(then)} · quarterly figures · only 1 of its 2 sightings" in asked
+    assert [seen.origin for each in vault.recent().items for seen in each.seen] == ["Mail"]
 
 
 def test_a_hint_hides_nothing(vault, names):

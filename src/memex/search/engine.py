@@ -122,7 +122,12 @@ def search(
                 if any(ranker.searcher.is_title(p, wholly=False) for p in m.passages)
             ]
             hinted = ranker.by_hints(where, wanted, order if is_sorted and order else "newest")
-            return _in_turn(titled, exact, hinted, matches)
+            told = [] if is_sorted else ranker.with_the_verb(matches)
+            return _in_turn(titled, exact, told, hinted, matches)
+        if not matches and query.hints and query.languages:
+            # "The Kubernetes error I copied" is not there: the other errors are, as weak hits.
+            hinted = ranker.by_hints(where, wanted)
+            return [Match(match.key, match.score) for match in hinted if match.is_sure]
         if is_sorted and order:
             rest = listing.in_order(
                 sql, Where.of(where), order, wanted, [m.key for m in matches[:wanted]]

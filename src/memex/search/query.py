@@ -173,6 +173,11 @@ def _readable(text: str, chars: int | None = None) -> str:
     return normalize(text[:chars].encode(errors="replace").decode())
 
 
+def read_part(text: str) -> str:
+    """As much of a query as is read word by word."""
+    return _readable(text, _READ_CHARS)
+
+
 def read_every_word(text: str) -> Query:
     """For deleting: no word is a hint or a stop word, and none is cut off."""
     query, text = Query(text), _readable(text)
@@ -192,7 +197,7 @@ def read_every_word(text: str) -> Query:
 
 
 def read_query(text: str) -> Query:
-    query, text = Query(text), _readable(text, _READ_CHARS)
+    query, text = Query(text), read_part(text)
     query.phrases = [phrase for phrase in _phrases(text) if phrase.words][:8]
     _add_other_writings(text, query)
     query.sequence = split_words(text)

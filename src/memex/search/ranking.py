@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import apsw
@@ -211,6 +211,16 @@ class Ranker:
             Match(key, 1 / rank, is_sure=answered[key] == most)
             for rank, key in enumerate(best_first, 1)
         ]
+
+    def with_the_verb(self, matches: Sequence[Match]) -> list[Match]:
+        """For "the address where I parked": those that say "parked", if one hint fits them too."""
+        query = self._query
+        verbs = {n for n, c in enumerate(self.concepts) if fold(c.word.text) in query.verbs}
+        keys = [m.key for m in matches if any(verbs & p.gains.keys() for p in m.passages)]
+        where = Where.of(self._reach, Filter(span=query.span))
+        hints = query.hints or [Kind(kind) for kind in query.kinds]
+        fitting = {key for h in hints for key in matching(self._sql, keys, Where.of(where, h))}
+        return [replace(match, is_sure=True) for match in matches if match.key in fitting]
 
     def by_time(self, where: AnyFilter, wanted: int, order: str) -> list[Match]:
         """The items that have all the words, however faintly, in this order."""

@@ -59,6 +59,8 @@ class Query:
     hints: list[Predicate] = field(default_factory=list)
     order: Order | None = None
     asks_for_digest: bool = False
+    # In a query of hints, the verbs for what the asker did: "the error I hit".
+    verbs: set[str] = field(default_factory=set)
     # For a word, what else may stand in its place: for the "318" of "2.318,40", "2318".
     stand_ins: dict[str, set[str]] = field(default_factory=dict)
 
