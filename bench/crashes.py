@@ -71,6 +71,7 @@ def _write_in_first_format(source, target):
             columns = ", ".join(row[1] for row in sql.execute(f"PRAGMA main.table_info({table})"))
             copy = f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM today.{table}"
             sql.execute(f"DELETE FROM main.{table}; {copy}")
+        sql.execute("DELETE FROM meta WHERE name = 'vectors_erased'")  # Format 4 adds it.
 
 
 class Material:

@@ -242,3 +242,15 @@ def test_a_far_relative_does_not_pass_for_a_real_word(vault):
     for word in ("outliers", "checker"):
         result = vault.search(word)
         assert (result.unmatched, len(result.weak)) == ([word], len(result.hits))
+
+
+def test_a_cognate_is_found_but_is_no_correction(vault):
+    put(vault, a="The parliament met in May")
+    result = vault.search("¿dónde está el parlamento?")
+    assert ([hit.item.id for hit in result.hits], result.corrections) == (["a"], {})
+
+
+def test_someone_elses_first_time_is_no_order(vault):
+    old = item("old", "A chemist used a word for oxygen, and many others besides", days_ago=900)
+    put(vault, old, new="The chemist who used the word oxygen for the first time")
+    assert ids(vault, "which chemist used the word oxygen for the first time?")[0] == "new"

@@ -28,7 +28,7 @@ _HINTS: dict[str, Predicate] = {
     "(?:(?:tele)?phone|mobile) numbers?|phone|(?:numeros? de )?telefonos?": Has("phone"),
     "(?:(?:postal|home|street) )?address(?:es)?|direccion(?:es)?|domicilio": Has("address"),
     "(?:(?:shell|terminal) )?commands?|comandos?": Has("command"),
-    "(?:code )?snippets?|code|codigo": Has("code"),
+    "(?:code )?snippets?|code|codigo|functions?(?= i)": Has("code"),
     "errors?(?: messages?)?|exceptions?|stack ?traces?|tracebacks?|errores|fallo": Has("error"),
     "links?|urls?|enlaces?": Has("link"),
 }
@@ -62,6 +62,7 @@ _DIGEST = (
     "|(?:what|which|main|que) (?:topics|subjects|themes|temas)|(?:been|was i|i) up to"
     "|^what (?:have i been|was i|did i) work(?:ing)? on"
     "|^en que (?:he estado |estuve |he )?trabaj\\w+"
+    "|kept me busy|tl dr|^a que (?:dedique|he dedicado)"
     "|spen[dt] (?:most of )?(?:my|the most) time|se me (?:fue|ha ido) el tiempo"
     "|^how (?:was|is|did|has)(?: \\w+){1,2} (?:day|week|month|year)(?: go| going| gone| been)?$"
     "|^(?:como|que tal) (?:me )?(?:fue|va|ha ido)"
@@ -81,6 +82,7 @@ _OWN_VERB = re.compile(
     r"|(?:he|había|estuve|estaba) (?:estado )?(\w+(?:ado|[ií]do|ndo|to))"
     r"|(?:qu[eé]|cu[aá]ndo|me) (\w+[éíó]))\b"
 )
+_ASKER = re.compile(r"i|my|me|mis?|yo|vi|lei|(?!qué|aquí|así)\w{2,}[éí]")
 _BEFORE_A_NAME = frozenset("from on in at off de del desde en".split())  # noqa: SIM905
 _AFTER_A_NAME = frozenset("clip clips copies page pages tab tabs thread threads posts".split())  # noqa: SIM905
 _ARTICLES = frozenset("the my el la mi".split())  # noqa: SIM905
@@ -161,6 +163,17 @@ def _names(sql: apsw.Connection, query: Query, words: list[str], reach: Where) -
     return used
 
 
+def _order(query: Query, text: str, typed: list[str], used: set[str]) -> Order | None:
+    """In "who used the word oxygen for the first time?", it is not the asker's first time."""
+    for pattern, order in _ORDERS.items():
+        if _take(pattern, text, taken := set[str]()) and (
+            len(set(query.subjects) - taken) <= _NAME_WORDS or any(map(_ASKER.fullmatch, typed))
+        ):
+            used |= taken
+            return order
+    return None
+
+
 def _asks_for_digest(query: Query, text: str, words: list[str], used: set[str]) -> bool:
     """Its words go to `used`. A digest is of everything, so not of "the PDF that I downloaded"."""
     is_told = _take(_SUM_UP, text, used)
@@ -184,7 +197,7 @@ def read_sentence(sql: apsw.Connection, query: Query, reach: Where) -> None:
     for pattern, hint in _HINTS.items():
         if rest := _take(pattern, text, used if isinstance(hint, Has) else verbs):
             text, query.hints = rest, [*query.hints, hint]
-    query.order = next((order for p, order in _ORDERS.items() if _take(p, text, verbs)), None)
+    query.order = _order(query, text, typed, verbs)
     summing = set[str]()
     is_digest = _asks_for_digest(query, text, words, summing)
     if query.hints or query.order or is_digest:

@@ -471,6 +471,7 @@ class Vault:
 
     def labels(self, item_ids: Sequence[str]) -> dict[str, str]:
         """What to call each of these items when it has gone. Empty for a key that may not read."""
+        self.grant.require("delete")
         with self.database.read() as sql:
             found = [
                 self._load(sql, item_id, _LABEL_CHARS)

@@ -261,9 +261,12 @@ def find_concepts(
         if unknown and loose and not (is_part or word.parts):
             concept.is_guess = is_a_word(word.text, ["english"])
         fixed = correct(sql, fold(word.text), reach) if unknown and not is_explained else None
-        if fixed and not is_a_word(word.text, query.languages):
+        is_real = bool(fixed) and is_a_word(word.text, query.languages)
+        # A real word is no slip for another of its language, but may have a foreign cognate.
+        if fixed and not (is_real and is_a_word(fixed, query.languages)):
             concept = finder.concept(word._replace(text=fixed, parts=()), strict=True)
-            concept.word, concept.corrected = word, fixed
+            concept.word, concept.is_guess = word, is_real
+            concept.corrected = None if is_real else fixed
             concept.loose = {
                 code: text for code, text in loose.items() if code not in concept.family
             }
