@@ -128,3 +128,16 @@ def test_a_list_of_labelled_lines_is_not_mail(read):
 def test_spaces_at_the_ends_of_lines(read):
     message = str(mail("One", "Grüße", cte="base64")).replace("\n", " \n")
     assert read("a.eml", message).text == "Subject: One\n\nGrüße"
+
+
+@pytest.mark.parametrize(("charset", "word"), [("koi8-r", "Счёт"), ("iso-8859-2", "Łódź")])
+def test_an_attachment_is_read_in_the_charset_that_it_declares(read, charset, word):
+    message = mail("Bill", "Attached")
+    message.add_attachment(word, charset=charset, filename="a.txt")
+    assert read("a.eml", message.as_bytes()).text.endswith(f"a.txt\n{word}")
+
+
+def test_a_mailbox_whose_separators_have_no_date(read):
+    messages = [mail("One", "Lynx"), mail("Two", "Heron", cte="base64")]
+    data = b"\n".join(b"From a@example.org\n" + each.as_bytes() for each in messages)
+    assert read("a.mbox", data).text == "Subject: One\n\nLynx\n\nSubject: Two\n\nHeron"

@@ -18,7 +18,7 @@ HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 # As free text: the parsers of addresses and dates drop, or fail on, what breaks the standard.
 _FREE_TEXT = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(header_factory=_FREE_TEXT)
-_SEPARATOR = re.compile(rb"^From \S.*\d:\d\d.*\n(?=[\w-]+:)", re.MULTILINE)
+_SEPARATOR = re.compile(rb"^From (?:\S.*\d:\d\d.*|[^\s@]+@\S+ *)\n(?=[\w-]+:)", re.MULTILINE)
 # Apple Mail puts the message's length before it, and a property list after it.
 _EMLX_LENGTH = re.compile(rb"(\d+) *\n")
 _NO_CONTENT = re.compile(r"text/css|.*(javascript|-signature|pgp-keys|applefile)|.*font.*")
@@ -124,8 +124,19 @@ def _body(part: Message, members: Members, attachments: list[tuple[str, str]]) -
         attachments.append((name, ""))
     else:
         called = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
-        attachments.append((name, members.text(called, data)))
+        attachments.append((name, members.text(called, _recoded(part, called, data))))
     return ""
+
+
+def _recoded(part: Message, name: str, data: bytes) -> bytes:
+    """A text file in UTF-8, if the message names its code page, which a reader could only guess."""
+    charset = part.get_content_charset() or "utf-8"
+    # By its name: some programs label any attachment as text.
+    is_text = (mimetypes.guess_type(name)[0] or "").startswith("text/")
+    # Latin-1 is what they claim when they do not know.
+    if not is_text or re.match(r"utf|(us-)?ascii|iso-8859-1$", charset) or b"\0" in data:
+        return data
+    return decode_text(data, charset).encode()
 
 
 def _enclosed(part: Message, message: Message, members: Members) -> str:
