@@ -72,3 +72,16 @@ def test_line_ends():
 @given(st.binary())
 def test_any_bytes_give_text_that_can_be_stored(data):
     assert b"\r" not in decode_text(data).encode()
+
+
+def test_a_few_accents_are_not_taken_for_another_alphabet():
+    text = (
+        "1\n00:00:01,000 --> 00:00:02,000\n<i>Déjà vu, garçon</i>\n\n"
+        "2\n00:12:01,000 --> 00:12:03,000\nThe year was\n1984\n"
+    )
+    assert decode_text(text.encode("cp1252")) == text
+
+
+def test_another_alphabet_among_latin_words():
+    text = "Купить новый iPhone и кабель USB для MacBook\n"
+    assert decode_text(text.encode("cp1251")) == text

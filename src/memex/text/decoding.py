@@ -10,6 +10,9 @@ _CODE_PAGES = (
     "koi8-u iso8859-2 iso8859-5 iso8859-7 iso8859-8 mac-roman mac-cyrillic cp932 euc_jis_2004 "
     "iso2022_jp_2 gb18030 big5hkscs cp949"
 )
+_LATIN_PAGES = "cp1250 cp1252 cp1254 cp1257 cp1258 cp850 iso8859-2 mac-roman"
+_OTHER_ALPHABETS = re.compile(r"cp(125[1356]|866|874)|koi8-.|iso8859-[578]|mac-cyrillic")
+_BY_A_LATIN_LETTER = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z])|(?<=[A-Za-z].))")
 # chardet goes by languages. Signs that stand alone, as in "£3", are of none.
 _IN_A_WORD = re.compile(rb"[\x80-\xff](?:[A-Za-z\x80-\xff]|(?<=[A-Za-z].))")
 # Text that declares one of these is, in practice, written in its larger Windows variant.
@@ -40,16 +43,29 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
     page = None if claim.startswith(("ascii", "utf")) else _SUPERSETS.get(claim, claim)
     if not (page or data.isascii() or _IN_A_WORD.search(data)):
         page = "cp1252"
-    found = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        include_encodings=f"{_UNICODE} {page or _CODE_PAGES}".split(),
-        no_match_encoding=page or "cp1252",
-        prefer_superset=True,
-        compat_names=False,
-    )
-    # Binary data has no encoding, and what starts as ASCII may go on as UTF-8.
-    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+
+    def best_of(pages: str) -> str:
+        found = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=f"{_UNICODE} {pages}".split(),
+            no_match_encoding=page or "cp1252",
+            prefer_superset=True,
+            compat_names=False,
+        )
+        # Binary data has no encoding, and what starts as ASCII may go on as UTF-8.
+        return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+
+    best = best_of(page or _CODE_PAGES)
+    if not page and _OTHER_ALPHABETS.fullmatch(best) and _has_only_accents(data):
+        return best_of(_LATIN_PAGES)
+    return best
+
+
+def _has_only_accents(data: bytes) -> bool:
+    """Accented letters stand among Latin ones; another alphabet makes words of its own."""
+    beyond_ascii = len(data.translate(None, bytes(range(128))))
+    return sum(1 for _ in _BY_A_LATIN_LETTER.finditer(data)) > beyond_ascii * 0.75
 
 
 def release_models() -> None:
