@@ -95,3 +95,22 @@ def test_every_kind_of_notebook_output(read):
 def test_a_drawing_gives_its_words(read):
     shapes = [{"text": "Sta\nirs", "originalText": "Stairs"}, {"text": "Old", "isDeleted": True}]
     assert read("a.json", json.dumps({"type": "excalidraw", "elements": shapes})).text == "Stairs"
+
+
+def test_two_speakers_on_one_line(read):
+    cue = "WEBVTT\n\n00:01.000 --> 00:04.000\n<v Ann>We approve</v> <v Bo>Seconded</v>\n"
+    assert read("a.vtt", cue).text.split() == ["Ann:", "We", "approve", "Bo:", "Seconded"]
+
+
+def test_a_photo_whose_lines_are_not_indented(read):
+    card = "BEGIN:VCARD\nFN:Bo\nPHOTO;ENCODING=BASE64:\n/9j/4AAQ\nAAAQ==\n\nNOTE:a\nb\nEND:VCARD\n"
+    assert read("a.vcf", card).text == "Bo\nNote: a\nb"
+
+
+def test_a_street_that_only_apples_location_has(read):
+    event = (
+        "BEGIN:VCALENDAR\nBEGIN:VEVENT\nLOCATION:Clinic\n"
+        'X-APPLE-STRUCTURED-LOCATION;X-ADDRESS="Elm Way 4";X-TITLE=Clinic:geo:1,2\n'
+        "END:VEVENT\nEND:VCALENDAR\n"
+    )
+    assert read("a.ics", event).text == "Location: Clinic\nLocation: Elm Way 4"

@@ -16,6 +16,7 @@ from memex.text.decoding import decode_text
 _LINE = re.compile(r'(?:[\w-]+\.)?([\w-]+)((?:;(?:"[^"]*"|[^";:])*)*):(.*)', re.DOTALL)
 _PARAMETER = re.compile(r';(?:([\w-]+)=)?((?:"[^"]*"|[^";])*)')
 _MOMENT = re.compile(r"\b(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?\b")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=]+\s*")
 _UNREAD_COMPONENTS = {"VTIMEZONE", "VALARM"}
 _FOR_PROGRAMS = re.compile(
     r"VERSION|PRODID|CALSCALE|METHOD|UID|DTSTAMP|CREATED|LAST-MODIFIED|SEQUENCE|TRANSP|CLASS|REV"
@@ -38,16 +39,21 @@ def read(source: Source) -> Extracted:
     draft = Draft()
     opened: list[tuple[str, list[str]]] = [("", [])]
     headings = []
+    is_encoded = False
     for line in _lines(source):
         if not (found := _LINE.match(line)):
-            # A line break that its writer did not escape.
-            opened[-1][1].append(line)
+            # A line break that its writer did not escape, or more of a picture.
+            if not (is_encoded and _BASE64.fullmatch(line)):
+                opened[-1][1].append(line)
             continue
+        is_encoded = _is_base64(_parameters(found[2]))
         name, value = found[1].upper(), found[3]
         if name == "BEGIN":
             opened.append((value.strip().upper(), []))
         elif name == "END" and len(opened) > 1:
             draft.add(_block(opened.pop()[1]))
+        elif name == "X-APPLE-STRUCTURED-LOCATION":
+            opened[-1][1].extend(_place(_parameters(found[2]), _block(opened[-1][1])))
         elif _FOR_PROGRAMS.fullmatch(name) or _UNREAD_COMPONENTS & {kind for kind, _ in opened}:
             continue
         elif text := _value(name, _parameters(found[2]), value):
@@ -68,6 +74,13 @@ def _block(lines: list[str]) -> str:
     return "\n".join(dict.fromkeys(lines))
 
 
+def _place(parameters: dict[str, str], said: str) -> Iterator[str]:
+    """Apple may keep a place's name or street here alone."""
+    for key in ("X-TITLE", "X-ADDRESS"):
+        if (text := re.sub(r"\\+n", "\n", parameters.get(key, ""))) not in said:
+            yield f"Location: {text}"
+
+
 def _lines(source: Source) -> Iterator[str]:
     data = source.head()
     # Lines are folded by the byte, even inside a character. UTF-16 can only be unfolded as text.
@@ -86,9 +99,13 @@ def _parameters(text: str) -> dict[str, str]:
     return {(key or value).upper(): value.strip('"') for key, value in _PARAMETER.findall(text)}
 
 
+def _is_base64(parameters: dict[str, str]) -> bool:
+    return bool({parameters.get("ENCODING", "").upper(), *parameters} & {"B", "BASE64"})
+
+
 def _value(name: str, parameters: dict[str, str], value: str) -> str:
     encoding = {parameters.get("ENCODING", "").upper(), *parameters}
-    if encoding & {"B", "BASE64"} or value.startswith("data:"):
+    if _is_base64(parameters) or value.startswith("data:"):
         return parameters.get("FILENAME") or parameters.get("X-FILENAME", "")
     if "QUOTED-PRINTABLE" in encoding:
         value = decode_text(quopri.decodestring(value.encode()), parameters.get("CHARSET"))

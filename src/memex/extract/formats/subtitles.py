@@ -15,6 +15,7 @@ _TIMING = re.compile(rf"^[ \t]*({_TIME})(?:[ \t]*--?>[ \t]*{_TIME}.*|,{_TIME}[ \
 _DIALOGUE = re.compile(rf"^Dialogue:[^,\n]*,({_TIME})(?:,[^,\n]*){{7}},(.*)", re.M | re.I)
 _NOT_SPOKEN = re.compile(r"(NOTE|STYLE|REGION)\b")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)? ([^<>]+)>")
+_NEXT_VOICE = re.compile(r"(?=<v[. ])")
 _STYLING = re.compile(
     r"<rt>[^<]*|</?(?:[biucv]|font|lang|ruby|rt|span)\b[^<>]*>|<\d[\d:.]+>|\{\\[^{}]*\}", re.I
 )
@@ -58,7 +59,8 @@ def _seconds(time: str) -> int:
 def _spoken(cues: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     last_line = speaker = ""
     for second, cue in cues:
-        for number, line in enumerate(filter(str.strip, cue.split("\n"))):
+        lines = _NEXT_VOICE.sub("\n", cue).split("\n")
+        for number, line in enumerate(filter(str.strip, lines)):
             voice = _VOICE.search(line)
             words = " ".join(html.unescape(_STYLING.sub("", line)).split())
             if voice and voice[1] != speaker:
