@@ -212,3 +212,8 @@ def test_link_targets_in_slides_sheets_and_rtf(read):
 def test_markup_that_is_named_as_a_workbook(read, markup, encoding):
     extracted = read("a.XLS", markup.encode(encoding))
     assert (extracted.text, extracted.subtype) == ("Café,4.25%", "table")
+
+
+def test_text_boxes_in_an_old_workbook(read):
+    data = gzip.decompress((Path(__file__).parent / "samples/text-boxes.xls.gz").read_bytes())
+    assert read("a.xls", data).text == "Pay\nHours\n\nAsk Bo\n\nOvertime is paid\n\nСверхурочные"

@@ -2,6 +2,7 @@
 
 import io
 import mimetypes
+import struct
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,6 +22,7 @@ from memex.model import Extracted
 _ENCRYPTED = "the document is encrypted and needs a password"
 _DAMAGED = "the workbook is damaged, truncated or encrypted"
 _DIRECTORY_ENTRY_BYTES = 128
+_TEXT_OBJECT, _CONTINUE = 0x1B6, 0x3C
 
 
 def read(source: Source) -> Extracted:
@@ -71,9 +73,10 @@ def read_workbook(source: Source) -> Extracted:
 
 def _read_xls(source: Source, stream: str) -> Extracted:
     try:
+        # Given the whole file, xlrd would follow a damaged chain of sectors for ever.
+        records = converted.compound_stream(source, stream)
         book = xlrd.open_workbook(
-            # Given the whole file, xlrd would follow a damaged chain of sectors for ever.
-            file_contents=converted.compound_stream(source, stream),
+            file_contents=records,
             formatting_info=True,
             ragged_rows=True,
             logfile=io.StringIO(),
@@ -84,7 +87,27 @@ def _read_xls(source: Source, stream: str) -> Extracted:
     for sheet in book.sheets():
         draft.extend(table_blocks(_rows(book, sheet), sheet.name))
         draft.extend(note.text for note in sheet.cell_note_map.values())
+    if book.biff_version >= 80:
+        notes = {note.text for sheet in book.sheets() for note in sheet.cell_note_map.values()}
+        draft.extend(text for text in _text_objects(records) if text not in notes)
     return draft.finish("table")
+
+
+def _text_objects(records: bytes) -> Iterator[str]:
+    """Text boxes and comments, of which xlrd keeps only the comments."""
+    position = missing = 0
+    text = ""
+    while position + 4 <= len(records):
+        kind, size = struct.unpack_from("<HH", records, position)
+        start, position = position + 4, position + 4 + size
+        if kind == _TEXT_OBJECT:
+            text, missing = "", int.from_bytes(records[start + 10 : start + 12], "little")
+        elif kind == _CONTINUE and missing > 0 and (body := records[start:position]):
+            width = 2 if body[0] & 1 else 1
+            piece = body[1 : 1 + missing * width]
+            text += piece.decode("utf-16-le" if width == 2 else "latin-1", "replace")
+            if (missing := missing - len(piece) // width) <= 0:
+                yield text
 
 
 def _rows(book: xlrd.Book, sheet: xlrd.sheet.Sheet) -> Iterator[list[str]]:
