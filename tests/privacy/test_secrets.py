@@ -265,3 +265,42 @@ def test_findings_are_ordered_and_within_any_text(parts):
     text = "".join(parts)
     bounds = [0, *(edge for finding in FILTER.find(text) for edge in finding[:2]), len(text)]
     assert bounds == sorted(bounds)
+
+
+@pytest.mark.parametrize("value", ["Mar" + "m0t&7xq", "Sun" + "flower42"])
+@pytest.mark.parametrize(
+    "row", ["Password,{}", "Wi-Fi password,{},hall", "Kennwort;{}", 'Senha,"{}"', "Password|{}"]
+)
+def test_a_password_in_the_cell_after_its_label(row, value):
+    text = f"Network,Casa\n{row.format(value)}\nRoom,hall"
+    assert apply_findings(text, FILTER.find(text)) == text.replace(value, marker("password"))
+
+
+@pytest.mark.parametrize(
+    "text", ["name,password,Address1", "Password,required", "login(user,password,sha256sum)"]
+)
+def test_a_name_in_the_cell_after_a_label_is_kept(text):
+    assert not FILTER.find(text)
+
+
+@pytest.mark.parametrize("mark", ",;")
+def test_passwords_in_the_column_under_their_label(mark):
+    value = "Sun" + "flower42"
+    rows = [
+        "Site,User,Password,Note",
+        f'"A, B",,{value},Room12',
+        "Shop,Robert77,none",
+        "",
+        "a,b,Room12",
+    ]
+    text = "\n".join(rows).replace(",", mark)
+    assert apply_findings(text, FILTER.find(text)) == text.replace(value, marker("password"))
+
+
+@pytest.mark.parametrize(
+    ("label", "value", "kind"),
+    [("Card PIN", "48" + "21", "PIN"), ("API key", "Zx8q" + "L2mN9vB4tR7yK1pW5sD3", "credential")],
+)
+def test_a_pin_or_key_in_the_cell_after_its_label(label, value, kind):
+    text = f"Item,Value\n{label},{value}\nPIN,560001"
+    assert apply_findings(text, FILTER.find(text)) == text.replace(value, marker(kind))

@@ -24,7 +24,7 @@ from memex.privacy.scan import (
 
 __all__ = ["RULES_VERSION", "Finding", "SecretFilter", "apply_findings", "marker"]
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 CUSTOM_KIND = "custom pattern"
 _CUSTOM_MEMORY = 2 << 20

@@ -22,6 +22,7 @@ _KEY_WORDS = (
     "|密钥|密鑰|令牌|トークン|キー|토큰"
 )
 _PIN = r"\b(?:PIN|Pin|pin code)(?: code| number)?(?: ?[:=：]| is| es| ist) ?\d{4,8}\b"
+_PIN_CELL = r"\bPIN[,;]\d{4}\b"
 _ONE_TIME_CODE = (
     r"(?i)(?:\b(?:verification|security|log-?in|sign-in|authentication|one-time|2fa) code|\botp"
     r"|\bc[óo]digo de (?:verifica(?:ci[óo]n|[çc][ãa]o)|seguridad)|\bcode de v[ée]rification"
@@ -53,6 +54,7 @@ _OTHER_SUBJECT = re.compile(
 _SENTENCE_ENDS = re.compile(r"[.?!;]\s|[。？\0]")
 # The label was an argument, and another statement or the next command has begun.
 _CODE_GOES_ON = re.compile(r"^\w*(?:[)\]]|, *[\w$*]).*(?:[=;{]|\w\()|\s\$ ", re.DOTALL)
+_KEY_CELL = re.compile(r"[\w+/=.~-]{16,200}(?=[,;\r\n]|$)")
 _QUOTES = "\"'`«»"
 
 
@@ -156,6 +158,11 @@ def _read_key(text: str, start: int, end: int) -> Iterator[Span]:
             return
 
 
+def _read_key_cell(text: str, start: int, end: int) -> Iterator[Span]:
+    if (cell := _KEY_CELL.match(text, end)) and is_key(cell[0]) and randomness(cell[0]) > 8:
+        yield cell.span()
+
+
 def _read_number(text: str, start: int, end: int) -> Iterator[Span]:
     if digits := re.search(r"\d+$", text[start:end]):
         yield start + digits.start(), end
@@ -170,7 +177,9 @@ def _read_pin(text: str, start: int, end: int) -> Iterator[Span]:
 RULES = (
     Rule(PASSWORD, f"(?i){PASSWORD_WORDS}", _read_password),
     Rule(CREDENTIAL, f"(?i){_KEY_WORDS}", _read_key),
+    Rule(CREDENTIAL, r"(?i)\b(?:(?:api|access|secret)[ _-]?key|token|secret)[,;]", _read_key_cell),
     Rule("PIN", _PIN, _read_pin),
+    Rule("PIN", _PIN_CELL, _read_pin),
     Rule("one-time code", _ONE_TIME_CODE, _read_number),
     Rule("payment card", r"(?i)\b(?:cvv|cvc)2?[:=]? ?\d{3,4}\b", _read_number),
 )
