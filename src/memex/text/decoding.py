@@ -6,15 +6,16 @@ import sys
 _UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32"
 # chardet knows many more, which it would choose for a stray accent, or for base64 (UTF-7).
 _CODE_PAGES = (
-    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 cp850 cp866 koi8-r "
-    "koi8-u iso8859-2 iso8859-5 iso8859-7 iso8859-8 mac-roman mac-cyrillic cp932 euc_jis_2004 "
+    "cp1250 cp1252 cp1254 cp1257 cp1258 cp850 iso8859-2 mac-roman cp932 euc_jis_2004 "
     "iso2022_jp_2 gb18030 big5hkscs cp949"
 )
-_LATIN_PAGES = "cp1250 cp1252 cp1254 cp1257 cp1258 cp850 iso8859-2 mac-roman"
-_OTHER_ALPHABETS = re.compile(r"cp(125[1356]|866|874)|koi8-.|iso8859-[578]|mac-cyrillic")
-_BY_A_LATIN_LETTER = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z])|(?<=[A-Za-z].))")
-# chardet goes by languages. Signs that stand alone, as in "£3", are of none.
-_IN_A_WORD = re.compile(rb"[\x80-\xff](?:[A-Za-z\x80-\xff]|(?<=[A-Za-z].))")
+_OTHER_ALPHABETS = (
+    "cp1251 cp1253 cp1255 cp1256 cp874 cp866 koi8-r koi8-u iso8859-5 iso8859-7 iso8859-8 "
+    "mac-cyrillic"
+)
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
+_ACCENT = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z])|(?<=[A-Za-z].))")
+_SAMPLE = 1 << 20
 # Text that declares one of these is, in practice, written in its larger Windows variant.
 _SUPERSETS = {
     "iso8859-1": "cp1252",
@@ -41,31 +42,25 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
 
     claim = lookup_encoding(declared or "") or "ascii"
     page = None if claim.startswith(("ascii", "utf")) else _SUPERSETS.get(claim, claim)
-    if not (page or data.isascii() or _IN_A_WORD.search(data)):
-        page = "cp1252"
-
-    def best_of(pages: str) -> str:
-        found = chardet.detect(
-            data,
-            max_bytes=len(data) + 1,
-            include_encodings=f"{_UNICODE} {pages}".split(),
-            no_match_encoding=page or "cp1252",
-            prefer_superset=True,
-            compat_names=False,
-        )
-        # Binary data has no encoding, and what starts as ASCII may go on as UTF-8.
-        return (found["encoding"] or "ascii").replace("ascii", "utf-8")
-
-    best = best_of(page or _CODE_PAGES)
-    if not page and _OTHER_ALPHABETS.fullmatch(best) and _has_only_accents(data):
-        return best_of(_LATIN_PAGES)
-    return best
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=f"{_UNICODE} {page or _likely_pages(data[:_SAMPLE])}".split(),
+        no_match_encoding=page or "cp1252",
+        prefer_superset=True,
+        compat_names=False,
+    )
+    # Binary data has no encoding, and what starts as ASCII may go on as UTF-8.
+    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
 
 
-def _has_only_accents(data: bytes) -> bool:
-    """Accented letters stand among Latin ones; another alphabet makes words of its own."""
-    beyond_ascii = len(data.translate(None, bytes(range(128))))
-    return sum(1 for _ in _BY_A_LATIN_LETTER.finditer(data)) > beyond_ascii * 0.75
+def _likely_pages(data: bytes) -> str:
+    """chardet goes by languages, so it misreads a lone "£", or a few accents as Cyrillic."""
+    runs, accents = _BEYOND_ASCII.findall(data), len(_ACCENT.findall(data))
+    size = sum(map(len, runs))
+    if runs and size == len(runs) and not accents:
+        return "cp1252"
+    return _CODE_PAGES if accents > 0.75 * size else f"{_CODE_PAGES} {_OTHER_ALPHABETS}"
 
 
 def release_models() -> None:
