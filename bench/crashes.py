@@ -209,12 +209,13 @@ class Round:
             return bool(upkeep.due_backfills(sql, vault.gate))
 
     def forgetting(self):
-        self._kill(self._start("forget", "--query", DOOMED, "--yes"), 0.5)
+        self._kill(process := self._start("forget", "--query", DOOMED, "--yes"), 0.3)
         with _opened(self.memex) as vault:
-            left = vault.owner.forget(vault.owner.preview(query=DOOMED)).items
+            vault.owner.forget(vault.owner.preview(query=DOOMED))
         self.saved = {key: text for key, text in self.saved.items() if DOOMED not in text}
         self.forgotten.append(DOOMED)
-        return left > 0
+        # The items vanish at once, so only the command's end tells that their bytes had gone.
+        return process.returncode != 0
 
     def check(self):
         data_dir = self.memex.data_dir
