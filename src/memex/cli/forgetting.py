@@ -10,7 +10,7 @@ from memex.cli.common import After, App, AsJson, Before, Has, Kind, Site, Via, W
 from memex.cli.output import conclude, confirm, progress, say
 from memex.errors import MemexError
 from memex.model import Item
-from memex.text.display import kind_of, label
+from memex.text.display import kind_of, label, label_with_kind
 from memex.vault import shapes
 
 
@@ -82,7 +82,7 @@ def forget(
                 raise declined
             with progress("Forgetting", preview.count) as advance:
                 removal = vault.owner.forget(preview, advance)
-            labels = {item.id: f"{kind_of(item)}: {label(item)}" for item in preview.examples}
+            labels = {item.id: label_with_kind(item) for item in preview.examples}
     conclude(shapes.removal(removal, labels), as_json)
     for item_id, text in labels.items() if not as_json else ():
         say((f"  {item_id} · ", "dim"), text, to_stderr=True)

@@ -105,6 +105,7 @@ def search(
     query = read_query(text)
     read_sentence(sql, query, Where.of(reach))
     ranker, order = Ranker(sql, query, effort, reach=reach), order or query.order
+    sorting = None if order == "relevance" else order
 
     def ranking(wanted: int) -> list[Match]:
         matches = ranker.matches(where, wanted)
@@ -121,22 +122,21 @@ def search(
                 for m in matches
                 if any(ranker.searcher.is_title(p, wholly=False) for p in m.passages)
             ]
-            hinted = ranker.by_hints(where, wanted, order if is_sorted and order else "newest")
-            told = [] if is_sorted else ranker.with_the_verb(matches)
+            hinted = ranker.by_hints(where, wanted, sorting or "newest")
+            told = [] if sorting else ranker.with_the_verb(matches)
             return _in_turn(titled, exact, told, hinted, matches)
         if not matches and query.hints and query.languages:
             # "The Kubernetes error I copied" is not there: the other errors are, as weak hits.
             hinted = ranker.by_hints(where, wanted)
             return [Match(match.key, match.score) for match in hinted if match.is_sure]
-        if is_sorted and order:
+        if sorting:
             rest = listing.in_order(
-                sql, Where.of(where), order, wanted, [m.key for m in matches[:wanted]]
+                sql, Where.of(where), sorting, wanted, [m.key for m in matches[:wanted]]
             )
             by_key = {match.key: match for match in matches}
-            return _in_turn(ranker.by_time(where, wanted, order), [by_key[key] for key in rest])
+            return _in_turn(ranker.by_time(where, wanted, sorting), [by_key[key] for key in rest])
         return matches
 
-    is_sorted = order not in (None, "relevance")
     matches = _in_stages(ranking, offset + limit)[offset : offset + limit]
     hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches]
     # Only corrections that show in a hit: the vocabulary also has words that the filter hides.

@@ -11,6 +11,9 @@ from memex.store import index
 
 # A kind with fewer passages than this is listed from the index, not by reading every sighting.
 _RARE_KIND = 5000
+# The sightings of the items whose keys are given as a JSON array.
+_SIGHTINGS_AMONG = """json_each(?) j CROSS JOIN items i ON i.key = j.value
+                      CROSS JOIN sightings s ON s.item = i.key"""
 
 
 def sightings(sql: apsw.Connection, where: AnyFilter) -> Iterator[tuple[int, Sighting]]:
@@ -19,8 +22,7 @@ def sightings(sql: apsw.Connection, where: AnyFilter) -> Iterator[tuple[int, Sig
     source = "sightings s INDEXED BY sightings_by_time CROSS JOIN items i ON i.key = s.item"
     timeless = Where(part for part in where if not isinstance(part, During))
     if (passages := index.few_passages(sql, timeless, _RARE_KIND)) is not None:
-        source = """json_each(?) j CROSS JOIN items i ON i.key = j.value
-                    CROSS JOIN sightings s ON s.item = i.key"""
+        source = _SIGHTINGS_AMONG
         values.insert(0, json.dumps(list(set(map(index.key_of, passages)))))
     query = f"""SELECT s.item, s.at, s.via, s.origin FROM {source} WHERE {test}
                 ORDER BY s.at DESC, s.item DESC"""
@@ -53,20 +55,19 @@ def in_order(
     test, values = where.sql()
     source = "sightings s JOIN items i ON i.key = s.item"
     if among is not None:
-        source = """json_each(?) j CROSS JOIN items i ON i.key = j.value
-                    CROSS JOIN sightings s ON s.item = i.key"""
+        source = _SIGHTINGS_AMONG
         values.insert(0, json.dumps(list(among)))
     query = f"""SELECT i.key FROM {source} WHERE {test}
                 GROUP BY i.key ORDER BY {_SORTING[order]}, i.key DESC LIMIT ?"""
     return [key for (key,) in sql.execute(query, (*values, count))]
 
 
-def sightings_of(sql: apsw.Connection, key: int, where: Where) -> list[Sighting]:
+def sightings_of(sql: apsw.Connection, key: int, where: Where, most: int = -1) -> list[Sighting]:
     """Those of an item's sightings that pass the filter, newest first."""
     test, values = where.sql()
     query = f"""SELECT s.at, s.via, s.origin FROM items i CROSS JOIN sightings s ON s.item = i.key
-                WHERE i.key = ? AND {test} ORDER BY s.at DESC"""
-    return list(map(Sighting._make, sql.execute(query, (key, *values))))
+                WHERE i.key = ? AND {test} ORDER BY s.at DESC LIMIT ?"""
+    return list(map(Sighting._make, sql.execute(query, (key, *values, most))))
 
 
 def origins(sql: apsw.Connection) -> list[str]:

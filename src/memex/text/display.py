@@ -107,3 +107,7 @@ def storable(text: str) -> str:
     if text.isascii() and "\0" not in text:
         return text
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def label_with_kind(item: Item) -> str:
+    return f"{kind_of(item)}: {label(item)}"

@@ -43,7 +43,7 @@ from memex.store import items, listing, names
 from memex.store.access import AccessLog
 from memex.store.database import Database
 from memex.store.jobs import FILE_KINDS, LINK_KINDS, REREAD_KINDS
-from memex.text.display import kind_of, label, one_line, storable
+from memex.text.display import label_with_kind, one_line, storable
 from memex.text.passages import MAX_PASSAGE_CHARS
 from memex.text.shared_links import split_link
 from memex.text.times import resolve_range
@@ -150,6 +150,7 @@ class Vault:
         grant, and what was shown is noted."""
         reach, is_limited = self.grant.reach, bool(self.grant.days)
         if asked or is_limited:
+            where = Where.of(asked, reach)
             with self.database.read() as sql:
                 for item in shown:
                     # With none, it has left the key's days this very moment.
@@ -159,8 +160,8 @@ class Vault:
                         item.times_seen = len(seen)
                         if not (reach.span or TimeRange()).holds(item.created_at):
                             item.created_at = seen[-1].at
-                    passing = listing.sightings_of(sql, item.key, Where.of(asked, reach))
-                    item.seen = passing[: len(item.seen)] or item.seen[:1]
+                    passing = listing.sightings_of(sql, item.key, where, len(item.seen))
+                    item.seen = passing or item.seen[:1]
         self._note(action, [item.key for item in shown])
 
     def search(
@@ -478,7 +479,7 @@ class Vault:
                 for item_id in item_ids
                 if "read" in self.grant.scopes
             ]
-        return {item.id: f"{kind_of(item)}: {label(item)}" for item in found}
+        return {item.id: label_with_kind(item) for item in found}
 
     def forget(self, item_ids: Sequence[str]) -> Removal:
         """Erase these items. If one id is unknown, none is erased."""
