@@ -5,9 +5,15 @@ import pytest
 
 from memex.settings import SETTING_NAMES, load_settings
 from memex.vault import Vault
+from tests.support.keyring import keyring  # noqa: F401
 from tests.support.program import Memex
 
 _LEADING_OUTSIDE = (*SETTING_NAMES, "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DBUS_SESSION_BUS_ADDRESS")
+
+
+def pytest_configure():
+    # Fixtures that outlive a test start before `home`, and must not find the user's keychain.
+    os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
 
 
 def pytest_runtest_setup(item):
