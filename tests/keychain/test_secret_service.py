@@ -11,6 +11,7 @@ import pytest
 
 from memex.desktop import keychain
 from memex.desktop.keychain import KeychainLocked, NoKeychain
+from memex.doctor.self_test import try_keychain
 from memex.errors import InvalidInput
 from tests.support.needs import program
 
@@ -131,6 +132,13 @@ def test_the_bus_is_found_in_a_stripped_environment(keyring, monkeypatch, home):
     assert secret_service._bus_address() == f"unix:path=/run/user/{os.getuid()}/bus"
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(keyring.folder))
     assert keychain.read("vault") == SECRET
+
+
+def test_the_self_test_leaves_no_entry_and_does_not_ask_to_unlock(keyring):
+    assert [finding.state for finding in try_keychain()] == ["ok"]
+    assert keyring.entries() == {}
+    keyring.lock()
+    assert [finding.state for finding in try_keychain()] == ["skipped"]
 
 
 def test_no_connection_stays_open(keyring):

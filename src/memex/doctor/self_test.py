@@ -1,4 +1,4 @@
-"""Drive this machine's real clipboard, OCR and Notes against a scratch vault."""
+"""Drive this machine's real clipboard, OCR, Notes and keychain against a scratch vault."""
 
 import io
 import secrets
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from memex import presence
-from memex.desktop import folders, inspection
+from memex.desktop import folders, inspection, keychain
 from memex.desktop.clipboard.macos import MacClipboard
 from memex.desktop.permissions import permission_holder
 from memex.desktop.services.launchd import LaunchAgent
@@ -167,6 +167,22 @@ def _try_notes(scratch: Vault) -> Iterator[Finding]:
             yield Finding(result.source, "ok" if result.state == "ok" else "skipped", message)
 
 
+def try_keychain() -> Iterator[Finding]:
+    name, probe = "self-test", secrets.token_hex(32)
+    try:
+        keychain.read(name)
+    except keychain.NoKeychain:
+        return
+    except keychain.KeychainLocked as error:
+        yield Finding("Keychain", "skipped", str(error))
+        return
+    try:
+        keychain.store(name, probe, "Memex self-test")
+    finally:
+        keychain.remove(name)
+    yield Finding("Keychain", "ok", "A made-up secret was stored, read back and removed.")
+
+
 def _try_mac(settings: Settings, folder: Path) -> Iterator[Finding]:
     screenshot = folder / "screenshot.png"
     screenshot.write_bytes(_picture_of(f"{_PHRASE} {_PHRASE}\n" * 40, (5120, 2880)))
@@ -187,6 +203,7 @@ def _findings() -> Iterator[Finding]:
         yield from guarded("Clipboard", partial(_try_clipboard, settings, scratch))
         yield from guarded("OCR", partial(_try_ocr, scratch))
         yield from guarded("Notes", partial(_try_notes, scratch))
+        yield from guarded("Keychain", try_keychain)
         if folders.on_macos():
             yield from _try_mac(settings, Path(folder))
 

@@ -45,7 +45,11 @@ def _check(status: int) -> None:
 
 def _is_locked() -> bool:
     """`security` cannot tell without showing the unlock dialog. This call needs no access."""
-    get_status, flags, statuses = ctypes.CDLL(FRAMEWORK).SecKeychainGetStatus, ctypes.c_uint32(), []
+    try:
+        get_status = ctypes.CDLL(FRAMEWORK).SecKeychainGetStatus
+    except (OSError, AttributeError):  # Apple has deprecated it, and offers nothing in its place.
+        raise NoKeychain("Memex cannot use the keychain of this macOS. Upgrade Memex.") from None
+    flags, statuses = ctypes.c_uint32(), []
     asking = threading.Thread(
         target=lambda: statuses.append(get_status(None, ctypes.pointer(flags))), daemon=True
     )
