@@ -115,3 +115,16 @@ def test_a_partial_file_is_read_again_when_it_is_added_again(vault, saved, tmp_p
     saved("a.txt", b"Sails")
     again = (vault.owner.save_file(tmp_path / name) for name in ("a.pdf", "a.txt"))
     assert [each.outcome.queued for each in again] == [True, False]
+
+
+def test_what_an_old_daemon_misreads_after_the_upgrade(memex, released, home):  # noqa: F811
+    (home / "Downloads").mkdir()
+    released.run("add", "Saved before the upgrade")
+    with released.daemon():
+        memex.run("add", "Saved after it")
+        pdf = pdf_bytes(["Book here"], annotations=LINK.format("larch"))
+        (home / "Downloads/a.pdf").write_bytes(pdf)
+        eventually(lambda: memex.found("book here"))
+    assert not memex.found("larch")
+    memex.run("sync", "files", status=None)
+    assert memex.found("larch")

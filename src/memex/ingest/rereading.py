@@ -6,6 +6,7 @@ from pathlib import Path
 
 import apsw
 
+from memex import __version__, presence
 from memex.desktop.attributes import is_cloud_placeholder
 from memex.errors import TryLater
 from memex.ingest.file_offers import hash_of
@@ -30,6 +31,9 @@ def queue_outdated(database: Database) -> None:
     with database.read() as sql:
         if not (patterns := IMPROVEMENTS[meta.get(sql, _DONE) or 0 :]):
             return
+    # A daemon from before the upgrade goes on misreading files, or cannot start a reader at all.
+    if presence.daemon_fact(database.path.parent, "version") not in (None, __version__):
+        return
     with database.write() as tx:
         tx.sql.execute(
             """INSERT OR IGNORE INTO jobs(item, kind, priority, due)
