@@ -42,6 +42,9 @@ $(READY): pyproject.toml constraints.txt | $(VENV)/bin/python
 	@version=$$($(VENV)/bin/python -c 'import sys; print("%d.%d" % sys.version_info[:2])'); \
 		.ci/pythons | grep -qxF "$$version" || \
 		{ echo "$(VENV) has Python $$version: remove that folder. $(ADVICE)" >&2; exit 1; }
+	@# Earlier releases needed apsw. It shares its folder with its successor, so both have to go.
+	@! $(UV) pip show -q --python $(VENV) apsw >/dev/null 2>&1 || \
+		$(UV) pip uninstall -q --python $(VENV) apsw apsw-sqlite3mc
 	$(UV) pip install -q --python $(VENV) -c constraints.txt -e .
 	@touch $@
 

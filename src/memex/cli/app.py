@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from memex import __version__
+from memex import __version__, sqlite_package
 from memex.cli.output import fail
 from memex.errors import MemexError
 
@@ -109,6 +109,11 @@ def run(arguments: Sequence[str]) -> None:
         build_app(first if is_known else None)(list(arguments), prog_name="memex")
     except MemexError as error:
         fail(str(error), as_json="--json" in arguments)
+    except (ImportError, AttributeError):
+        if sqlite_package.is_usable():
+            raise
+        cause = "Memex's SQLite package is missing or incomplete. The vault is unharmed."
+        fail(f"{cause} {sqlite_package.repair_advice()}", as_json="--json" in arguments)
     except BrokenPipeError:
         # Whoever was reading, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
