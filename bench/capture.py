@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+import httpx2
+
 from bench.corpus import Corpus
 from bench.harness import (
     Client,
@@ -22,11 +24,16 @@ from bench.harness import (
     timed,
 )
 from memex import clock
+from memex.auth import sign_in
+from memex.settings import load_settings
+from memex.vault import Vault
+from tests.connectors.support import Assistant, call
 from tests.support.displays import xvfb
 from tests.support.documents import pdf_bytes, text_image
 from tests.support.history import ChromiumHistory
 from tests.support.needs import SHARED, eventually
 from tests.support.notes import NotesDatabase
+from tests.support.program import KEY
 
 _IDLE_SECONDS = 60
 corpus, rng = Corpus(), random.Random(7)
@@ -130,6 +137,25 @@ def measure_idle(daemon, after):
     )
 
 
+def use_page_and_mcp(memex, daemon):
+    with (
+        Vault.open(load_settings(memex.environment())) as vault,
+        httpx2.Client(base_url=daemon.url, trust_env=False, timeout=60) as http,
+    ):
+        http.get(sign_in.new_link(vault, daemon.url)).raise_for_status()
+        http.get("/").raise_for_status()
+
+        def search(token):
+            assert not call(http, token, "search_vault", query=corpus.text(rng, 3))["isError"]
+
+        first, later = timed(search, KEY), median(timed(search, KEY) for _ in range(20))
+        search(Assistant(http, vault).connect()["access_token"])
+        print(
+            f"a search over /mcp: the first {first:.2f} s, later ones {1000 * later:.0f} ms, "
+            f"{megabytes(daemon.process.pid):.0f} MB meanwhile"
+        )
+
+
 def main():
     sys.stdout.reconfigure(line_buffering=True)
     with scratch() as (memex, home), xvfb() as display:
@@ -146,10 +172,8 @@ def main():
         with memex.daemon() as daemon:
             measure_arrivals(daemon, display, home)
             measure_idle(daemon, "after captures and HTTP requests")
-            listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-            accept = {"Accept": "application/json, text/event-stream"}
-            assert daemon.request("/mcp", listing, headers=accept)[0] == 200
-            measure_idle(daemon, "after MCP over HTTP too")
+            use_page_and_mcp(memex, daemon)
+            measure_idle(daemon, "after the web page, /mcp and an OAuth sign-in too")
 
 
 if __name__ == "__main__":

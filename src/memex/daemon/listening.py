@@ -50,7 +50,7 @@ def _listen(vault: Vault, supervisor: Supervisor) -> None:
                 return
         from memex.http.server import serve
 
-        serve(vault, listener, supervisor.stop)
+        serve(vault, listener, supervisor.stop, relay=True)
 
 
 def start_http(vault: Vault, supervisor: Supervisor) -> None:

@@ -15,6 +15,8 @@ from typing import Any
 from memex.errors import MemexError
 
 Child = tuple[subprocess.Popen[bytes], Connection]
+# A child reads strangers' files, and has no use for these.
+_WITHHELD = ("OMNICONTEXT_API_KEY", "OMNICONTEXT_KEY_COMMAND", "CLOUDFLARE_TUNNEL_TOKEN")
 
 
 class Interrupted(Exception):
@@ -28,7 +30,7 @@ def start_child(code: str, *arguments: object, env: Mapping[str, str] | None = N
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", code, *map(str, (theirs.fileno(), *arguments))],
             pass_fds=[theirs.fileno()],
-            env=os.environ | dict(env or {}),
+            env={k: v for k, v in os.environ.items() if k not in _WITHHELD} | dict(env or {}),
             # Libraries print what they read, and that must reach no log.
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

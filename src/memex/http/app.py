@@ -35,12 +35,12 @@ def _run(route: Route, call: Call, arguments: Json) -> Response:
 
 
 class Application:
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, *, relay: bool = False) -> None:
         self._vault = vault
         self._hosts = guards.Hosts(vault.settings)
         self._limits = Limits()
         self._extension = extension.ExtensionRoutes(vault, self._limits)
-        self._mounts = [Mounted(mount, vault) for mount in MOUNTS]
+        self._mounts = [Mounted(mount, vault, relay=relay) for mount in MOUNTS]
         self._routes: dict[str, dict[str, Route]] = {}
         for route in ROUTES:
             self._routes.setdefault(route.path, {})[route.method] = route

@@ -141,6 +141,7 @@ _IN_SCOPE = "memex.limits"
 class Limits:
     def __init__(self) -> None:
         self._brake = WrongKeyBrake()
+        self._turns: dict[str, RateLimiter] = {}
 
     @cached_property
     def _rate(self) -> RateLimiter:
@@ -155,9 +156,17 @@ class Limits:
         return limits
 
     def count(self, grant: Grant) -> None:
-        if grant is not keys.MAIN and (seconds := self._rate.take(grant.client)):
+        if grant != keys.MAIN and (seconds := self._rate.take(grant.client)):
             cause = f"This key is over its limit of {REQUESTS_A_MINUTE} requests a minute."
             raise too_many(cause, seconds)
+
+    async def admit(self, grant: Grant) -> None:
+        """`count` for a mounted application, which may have to ask another process."""
+        self.count(grant)
+
+    async def take_turn(self, what: str, a_minute: int, caller: Hashable) -> None:
+        if seconds := self._turns.setdefault(what, RateLimiter(a_minute)).take(caller):
+            raise too_many(f"The limit is {a_minute} {what} a minute.", seconds)
 
     async def slow_a_guess(self) -> None:
         if not await self._brake.hold():

@@ -7,6 +7,7 @@ from importlib import import_module
 from starlette.types import ASGIApp
 
 from memex.http.exchange import MB, Exchange
+from memex.http.relay import Relay
 from memex.vault import Vault
 
 
@@ -17,6 +18,8 @@ class Mount:
     module: str
     paths: tuple[str, ...]
     prefixes: tuple[str, ...]
+    # Too large for the idle daemon to keep.
+    is_heavy: bool = False
 
     def takes(self, path: str) -> bool:
         return path in self.paths or path.startswith(self.prefixes)
@@ -27,7 +30,12 @@ MCP_PATHS = ("/mcp", "/api/mcp")
 _CALLED_PATHS = (*MCP_PATHS, "/token", "/register", "/revoke")
 _DISCOVERY = "/.well-known/"
 MOUNTS = (
-    Mount("memex.http.connectors", (*_CALLED_PATHS, "/authorize"), (_DISCOVERY, "/oauth/")),
+    Mount(
+        "memex.http.connectors",
+        (*_CALLED_PATHS, "/authorize"),
+        (_DISCOVERY, "/oauth/"),
+        is_heavy=True,
+    ),
     Mount("memex.web", ("/",), ("/app/",)),
 )
 _MAX_BODY_BYTES, _MAX_MCP_BYTES = 1 * MB, 4 * MB
@@ -38,10 +46,10 @@ def is_for_assistants(path: str) -> bool:
 
 
 class Mounted:
-    def __init__(self, mount: Mount, vault: Vault) -> None:
+    def __init__(self, mount: Mount, vault: Vault, *, relay: bool = False) -> None:
         self.mount = mount
         self._vault = vault
-        self._app: ASGIApp | None = None
+        self._app: ASGIApp | None = Relay(mount.module, vault) if relay and mount.is_heavy else None
         self._loading = asyncio.Lock()
 
     def _load(self) -> ASGIApp:

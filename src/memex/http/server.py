@@ -34,12 +34,14 @@ class _Server(uvicorn.Server):
         await stopped.wait()
 
 
-def serve(vault: Vault, listener: socket.socket, stop: threading.Event) -> None:
-    """Answers on `listener` until `stop` is set."""
+def serve(
+    vault: Vault, listener: socket.socket, stop: threading.Event, *, relay: bool = False
+) -> None:
+    """Answers on `listener` until `stop` is set. With `relay`, MCP and OAuth run in a child."""
     # What these libraries log can quote a request.
     for name in ("uvicorn.error", "python_multipart"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    with closing(Application(vault)) as application:
+    with closing(Application(vault, relay=relay)) as application:
         config = uvicorn.Config(
             application,
             http=Connection,

@@ -104,6 +104,11 @@ class Vault:
         self.close()
         return successor
 
+    def require_in_place(self) -> None:
+        """Raises if its file has been moved, replaced or upgraded by a newer Memex."""
+        with self.database.read():
+            pass
+
     def __enter__(self) -> Self:
         return self
 

@@ -83,8 +83,7 @@ async def _revoke(request: Request, provider: Provider) -> Response:
 class AuthorizationServer:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._registrations = guards.RateLimiter(REGISTRATIONS_A_MINUTE)
-        self._sign_ins = guards.RateLimiter(SIGN_INS_A_MINUTE)
+        self._limits = guards.Limits()
         self._endpoints: dict[str, tuple[Endpoint, tuple[str, ...]]] = {
             "/.well-known/oauth-authorization-server": (_server_metadata, ("GET",)),
             **{
@@ -99,15 +98,14 @@ class AuthorizationServer:
         }
 
     async def _register(self, request: Request, provider: Provider) -> Response:
-        if seconds := self._registrations.take(provider.source):
-            cause = f"The limit is {REGISTRATIONS_A_MINUTE} registrations a minute."
-            raise guards.too_many(cause, seconds)
+        limits = self._limits.or_lent(request.scope)
+        await limits.take_turn("registrations", REGISTRATIONS_A_MINUTE, provider.source)
         options = ClientRegistrationOptions(enabled=True)
         return await RegistrationHandler(provider, options).handle(request)
 
     async def _authorize(self, request: Request, provider: Provider) -> Response:
-        if seconds := self._sign_ins.take(provider.source):
-            raise guards.too_many(f"The limit is {SIGN_INS_A_MINUTE} sign-ins a minute.", seconds)
+        limits = self._limits.or_lent(request.scope)
+        await limits.take_turn("sign-ins", SIGN_INS_A_MINUTE, provider.source)
         asked = request.query_params if request.method == "GET" else await request.form()
         if client_metadata.is_address(client_id := str(asked.get("client_id", ""))):
             try:

@@ -63,7 +63,7 @@ class McpEndpoint:
                 await limits.slow_a_guess()
             cause = "This key or token is wrong, expired, revoked or meant for another address."
             raise Refusal(401, cause, _challenge(issuer, path, has_token=True))
-        limits.count(grant)
+        await limits.admit(grant)
         return Caller(grant, issuer)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

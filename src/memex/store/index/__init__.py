@@ -11,6 +11,7 @@ from memex.store.index.concepts import Concept, Phrase, Query, QueryWord
 from memex.store.index.postings import count_passages, few_passages, passages_of, place_of
 from memex.store.index.scoring import PassageScore
 from memex.store.index.searcher import Searcher
+from memex.store.index.spelling import release_dictionaries
 from memex.store.index.sweeping import is_owed as is_erasure_owed
 from memex.store.index.terms import id_range, key_of, key_sql
 from memex.store.index.usage import Usage, newest_with
@@ -40,4 +41,5 @@ __all__ = [
     "passages_of",
     "place_of",
     "problems",
+    "release_dictionaries",
 ]  # fmt: skip

@@ -75,6 +75,10 @@ def _dictionary(code: str) -> bytes:
     return gzip.decompress((Path(package.origin).parent / f"resources/{code}.json.gz").read_bytes())
 
 
+def release_dictionaries() -> None:
+    _dictionary.cache_clear()
+
+
 def is_a_word(word: str, languages: Sequence[str]) -> bool:
     """A vault lacks most words, and "outliers" is no slip for "outlines"."""
     names = [name for name in languages if name in _DICTIONARIES][:2] or ["english", "spanish"]
