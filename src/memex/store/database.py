@@ -177,10 +177,12 @@ class Database:
                 # A traceback keeps half-read cursors, and so the view, alive.
                 sql.close(force=True)
                 raise
-            if len(self._readers) < _SPARE_READERS and not self._closed.is_set():
+            # A half-read cursor outlives ROLLBACK, and would hold the next user to this view.
+            is_free = sql.txn_state() == apsw.SQLITE_TXN_NONE
+            if is_free and len(self._readers) < _SPARE_READERS and not self._closed.is_set():
                 self._readers.append(sql)
             else:
-                sql.close()
+                sql.close(force=True)
 
     @contextmanager
     def _exclusive(self) -> Iterator[apsw.Connection]:
@@ -363,6 +365,7 @@ class Database:
         with self._exclusive() as sql:
             self._encoder.clear()
             sql.release_memory()
+        index.release_dictionaries()
         self._close_readers()
 
     def _close_readers(self) -> None:
