@@ -42,6 +42,15 @@ class VaultDamaged(VaultError):
     """SQLite, or doctor's check, found the file corrupt. Nothing else may say so."""
 
 
+class VaultLocked(VaultError):
+    """The vault is sound but shut: its key is missing or wrong, or it is being converted."""
+
+    def __init__(self, *args: object, fix: str = "") -> None:
+        self.cause, self.fix = " ".join(map(str, args)), fix
+        super().__init__(f"{self.cause} {fix}".strip())
+        self.without_path = "The vault is locked. `memex doctor` tells its owner why."
+
+
 def unusable_folder(folder: object, error: OSError) -> VaultError:
     return VaultError(f"The data folder {folder} cannot be used: {error.strerror}.", path=folder)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from memex.errors import MemexError, unusable_folder
 from memex.model import Json
-from memex.private_files import write_private
+from memex.private_files import try_lock, write_private
 from memex.settings import Settings
 
 # Ignored by default, so it harms no process that has since been given the daemon's old id.
@@ -20,14 +20,6 @@ WAKE_SIGNAL = signal.SIGURG
 _LOCK, _INFO = "daemon.lock", "daemon.json"
 TUNNEL_FILE = "tunnel.json"
 _STOP_SECONDS = 20
-
-
-def try_lock(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 @contextmanager
@@ -114,6 +106,18 @@ def stop_daemon(data_dir: Path) -> bool:
             raise MemexError(f"Memex (process {pid}) has not stopped in {_STOP_SECONDS} seconds.")
         time.sleep(0.05)
     return True
+
+
+def set_daemon_aside(data_dir: Path) -> None:
+    """During a conversion: returns once no daemon has the vault open. An older one is stopped."""
+    deadline = time.monotonic() + _STOP_SECONDS
+    while _is_claimed(data_dir) and not (daemon := find_daemon(data_dir) or {}).get("waiting"):
+        if daemon and not daemon.get("restarts"):
+            stop_daemon(data_dir)
+        elif time.monotonic() > deadline:
+            raise MemexError("The daemon has not let go of the vault. Run `memex stop` first.")
+        wake_daemon(data_dir)
+        time.sleep(0.05)
 
 
 def settings_stamp(settings: Settings) -> str | None:

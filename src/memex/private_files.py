@@ -1,5 +1,6 @@
-"""Files that only their owner may read."""
+"""Files that only their owner may read, and locks on them."""
 
+import fcntl
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -33,3 +34,11 @@ def write_private(path: Path, data: bytes) -> None:
         sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

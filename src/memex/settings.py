@@ -1,19 +1,28 @@
-"""Settings: from the environment, else from `.env` in the data folder."""
+"""Settings: from the environment, else from `.env` in the data folder.
 
+In an encrypted folder, the secret ones are in a sealed file instead.
+"""
+
+import json
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from memex.encryption import staging, unlocking
+from memex.encryption.key import Key
 from memex.errors import SettingsError
+from memex.private_files import write_private
 
 DATA_DIR = "OMNICONTEXT_DATA_DIR"
 MIN_KEY_LENGTH = 32
 # The only address that Memex listens on.
 LOOPBACK = "127.0.0.1"
+SEALED_FILE = "secrets.sealed"
 
 
 def _flag(text: str) -> bool:
@@ -51,6 +60,11 @@ def _names(text: str) -> tuple[str, ...]:
 def _key(text: str) -> str:
     if len(text) < MIN_KEY_LENGTH:
         raise ValueError(f"a key needs at least {MIN_KEY_LENGTH} characters")
+    return text
+
+
+def _command(text: str) -> str:
+    shlex.split(text)
     return text
 
 
@@ -118,6 +132,8 @@ class Settings:
     page_text_sites: tuple[str, ...] = _setting("OMNICONTEXT_PAGE_TEXT_SITES", _names, ())
     page_text_max_age_days: int = _setting("OMNICONTEXT_PAGE_TEXT_MAX_AGE_DAYS", _count, 0)
     fetch_visited: bool = _setting("OMNICONTEXT_FETCH_VISITED", _flag, False)
+    # Hidden like a secret, since it might hold one. It cannot be sealed.
+    key_command: str | None = _setting(unlocking.KEY_COMMAND, _command, None, secret=True)
 
     @property
     def env_file(self) -> Path:
@@ -143,6 +159,7 @@ class Settings:
 
 _SPECS = {spec.metadata["name"]: spec for spec in fields(Settings)}
 SETTING_NAMES = tuple(_SPECS)
+SEALED_NAMES = ("OMNICONTEXT_API_KEY", "CLOUDFLARE_TUNNEL_TOKEN")
 
 
 def _parse(name: str, text: str) -> Any:
@@ -170,14 +187,70 @@ def find_data_dir(environ: Mapping[str, str] = os.environ) -> Path:
     return _path(environ.get(DATA_DIR, "").strip() or "~/.omnicontext")
 
 
-def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
+def load_settings(environ: Mapping[str, str] = os.environ, *, sealed: bool = True) -> Settings:
+    """Without the `sealed` ones, this needs no key and waits for no conversion."""
     data_dir = find_data_dir(environ)
+    if sealed:
+        staging.settle(data_dir)
     given = read_env_file(data_dir / ".env") | {k: v for k, v in environ.items() if v.strip()}
     values: dict[str, Any] = {
         spec.name: _parse(name, given[name]) for name, spec in _SPECS.items() if name in given
     }
     values["data_dir"] = data_dir
-    return Settings(**values)
+    settings = Settings(**values)
+    return with_sealed(settings) if sealed and unlocking.is_encrypted(data_dir) else settings
+
+
+def vault_key(data_dir: Path, command: str | None = None) -> Key | None:
+    """None for a plain vault. Whatever opens a data folder calls this first."""
+    staging.settle(data_dir)
+    if not unlocking.is_encrypted(data_dir):
+        return None
+    name = unlocking.KEY_COMMAND
+    command = command or os.environ.get(name, "").strip() or None
+    command = command or read_env_file(data_dir / ".env").get(name)
+    return unlocking.find_key(data_dir, command and _parse(name, command))
+
+
+def read_sealed(data_dir: Path, key: Key | None) -> dict[str, str]:
+    path = data_dir / SEALED_FILE
+    if not (key and path.is_file()):
+        return {}
+    if (text := key.unseal(SEALED_FILE, path.read_bytes())) is None:
+        raise SettingsError(
+            f"{path} is damaged. Delete it: Memex then makes a new main key, and "
+            "CLOUDFLARE_TUNNEL_TOKEN has to be set again."
+        )
+    return dict(json.loads(text))
+
+
+def write_sealed(folder: Path, key: Key, values: Mapping[str, str]) -> None:
+    write_private(folder / SEALED_FILE, key.seal(SEALED_FILE, json.dumps(values).encode()))
+
+
+def kept_settings(data_dir: Path, key_command: str | None = None) -> dict[str, str]:
+    """All that the data folder holds. One in `.env` wins over a sealed one."""
+    sealed = read_sealed(data_dir, vault_key(data_dir, key_command))
+    return sealed | read_env_file(data_dir / ".env")
+
+
+def with_sealed(settings: Settings) -> Settings:
+    """It reads `.env` again, since a conversion may just have moved them there."""
+    kept = kept_settings(settings.data_dir, settings.key_command)
+    lacking = (name for name in SEALED_NAMES if name in kept and not settings.value_of(name))
+    return replace(settings, **{_SPECS[name].name: _parse(name, kept[name]) for name in lacking})
+
+
+def env_without(path: Path, names: tuple[str, ...]) -> str:
+    """The file's text without these settings, and without lines that comment them out."""
+    from dotenv.parser import parse_stream
+
+    if not path.is_file():
+        return ""
+    commented = re.compile(rf"\s*#.*({'|'.join(names)})\s*=\s*\S")
+    with path.open(encoding="utf-8-sig") as stream:
+        lines = [line.original.string for line in parse_stream(stream) if line.key not in names]
+    return "".join(line for line in lines if not commented.match(line))
 
 
 def paths_in(name: str, text: str) -> list[str]:
@@ -187,7 +260,7 @@ def paths_in(name: str, text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def save_setting(data_dir: Path, name: str, text: str) -> None:
+def save_setting(data_dir: Path, name: str, text: str, *, key_command: str | None = None) -> None:
     """Check one setting and keep it in the data folder's `.env`; empty text is the default."""
     from dotenv import set_key
 
@@ -200,7 +273,13 @@ def save_setting(data_dir: Path, name: str, text: str) -> None:
         parts = (part if part.startswith("~") else str(_path(part)) for part in paths)
         text = os.pathsep.join(parts)
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    staging.settle(data_dir)
     path = data_dir / ".env"
+    if name in SEALED_NAMES and (key := vault_key(data_dir, key_command)):
+        values = read_sealed(data_dir, key) | {name: text.strip()}
+        write_sealed(data_dir, key, {name: value for name, value in values.items() if value})
+        write_private(path, env_without(path, (name,)).encode())
+        return
     path.touch(mode=0o600)
     set_key(path, name, text, quote_mode="auto")
     path.chmod(0o600)
@@ -214,9 +293,9 @@ def new_key() -> str:
 
 
 def with_api_key(settings: Settings) -> Settings:
-    """The main key is made at the first start, and kept in the data folder's `.env`."""
+    """The main key is made at the first start, and kept in the data folder."""
     if settings.api_key:
         return settings
     key = new_key()
-    save_setting(settings.data_dir, "OMNICONTEXT_API_KEY", key)
+    save_setting(settings.data_dir, "OMNICONTEXT_API_KEY", key, key_command=settings.key_command)
     return replace(settings, api_key=key)

@@ -33,12 +33,19 @@ def main():
     options = parser.parse_args()
     folder = Path(os.environ["STAND_IN_DIR"])
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    start = {"pid": os.getpid(), "arguments": sys.argv[1:], "environment": dict(os.environ)}
+    file = os.environ.get("TUNNEL_TOKEN_FILE")
+    token = os.environ.get("TUNNEL_TOKEN") or (file and Path(file).read_text())
+    start = {
+        "token": token,
+        "pid": os.getpid(),
+        "arguments": sys.argv[1:],
+        "environment": dict(os.environ),
+    }
     (folder / "start.part").write_text(json.dumps(start))
     (folder / "start.part").rename(folder / f"{len(list(folder.glob('*.json')))}.json")
 
     if options.command:
-        log(f"INF Settings: map[token:{os.environ['TUNNEL_TOKEN']}]")
+        log(f"INF Settings: map[token:{token or sys.exit('No token.')}]")
         if (folder / "refused").exists():
             sys.exit("Provided Tunnel token is not valid.")
     else:

@@ -36,6 +36,9 @@ COMMANDS = {
         "pause": "controls:pause",
         "resume": "controls:resume",
         "exclude": "controls:exclude",
+        "encrypt": "encryption:encrypt",
+        "decrypt": "encryption:decrypt",
+        "unlock": "encryption:unlock",
     },
     "Run": {
         "run": "running:run",

@@ -9,6 +9,7 @@ import typer
 from memex import presence
 from memex.cli.common import AsJson
 from memex.cli.output import conclude, print_json, say
+from memex.errors import VaultLocked
 from memex.settings import find_data_dir, load_settings, paths_in, save_setting
 from memex.vault.status_text import RESTART
 
@@ -21,7 +22,10 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
     """Show the settings, or change one."""
     if context.invoked_subcommand:
         return
-    settings = load_settings()
+    try:
+        settings = load_settings()
+    except VaultLocked:  # This is where its owner comes to put the key command right.
+        settings = load_settings(sealed=False)
     if as_json:
         print_json({"ok": True, "file": str(settings.env_file), "settings": settings.shown()})
         return
@@ -37,7 +41,9 @@ def _save(name: str, value: str, as_json: bool) -> None:
     message = f"{name} is saved." if value else f"{name} is back at its default."
     if missing := [p for p in paths_in(name, value) if not Path(p).expanduser().exists()]:
         message += f" Not there now: {', '.join(missing)}."
-    if presence.find_daemon(data_dir):
+    if presence.daemon_fact(data_dir, "waiting"):
+        presence.wake_daemon(data_dir)
+    elif presence.find_daemon(data_dir):
         message += f" The daemon reads it at its next start: {RESTART}"
     if os.environ.get(name):
         message += " The environment also sets it, and that wins."

@@ -71,7 +71,7 @@ def extension(
     """Write the browser extension, which remembers the text of the pages that you read."""
     if pair + remove + (package is not None) > 1:
         raise typer.BadParameter("give only one of --pair, --package and --remove")
-    settings = load_settings()
+    settings = load_settings(sealed=False)
     if pair:
         reply = _offer_code(settings)
     elif package:

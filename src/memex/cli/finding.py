@@ -194,7 +194,9 @@ def show(
         say("  ", (item.reason, "yellow"))
     if not item.has_text:
         say("  ", (why_no_text(item, read_command(item, vault.settings.fetch_links)), "yellow"))
-    if item.pictures:
+    if item.pictures and vault.assets.are_sealed:
+        say("  ", ("Its picture is encrypted; `memex open` shows it.", "dim"))
+    elif item.pictures:
         say("  ", (vault.assets.picture(item.key).as_uri(), "dim"))
     if item.times_seen > 1 or item.seen[0].origin:
         for at, via, origin in item.seen[:20]:

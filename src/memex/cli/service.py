@@ -17,7 +17,7 @@ RUN_IT_YOURSELF = "Start `memex run` yourself, for example from your desktop's a
 def install(as_json: AsJson = False) -> None:
     """Install the launchd agent or systemd user unit, and start or restart it."""
     try:
-        message = control.install(load_settings().data_dir)
+        message = control.install(load_settings(sealed=False).data_dir)
     except NoServiceManager as error:
         raise MemexError(f"{error} Nothing was installed. {RUN_IT_YOURSELF}") from None
     conclude({"ok": True, "message": message} | control.status(), as_json)

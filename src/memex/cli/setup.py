@@ -13,6 +13,7 @@ import typer
 from memex import presence
 from memex.cli.common import Yes, open_vault
 from memex.cli.connect import ask_to_quit, connect_and_describe
+from memex.cli.encryption import encrypt_and_describe
 from memex.cli.extension import write_extension
 from memex.cli.output import ask, progress, say, warn
 from memex.cli.service import RUN_IT_YOURSELF
@@ -22,6 +23,7 @@ from memex.desktop.browsers import detect_profiles
 from memex.desktop.permissions import holder_name
 from memex.desktop.services import NoServiceManager, control, find_service, original
 from memex.desktop.services.launchd import LaunchAgent
+from memex.encryption.unlocking import is_encrypted
 from memex.errors import MemexError
 from memex.settings import Settings, load_settings, save_setting, with_api_key
 from memex.sources import SOURCES, Switch, source_of
@@ -36,7 +38,13 @@ _VISITS = Switch(
     on=True,
 )
 _SWITCHES = [*dict.fromkeys(source.switch for source in SOURCES), _LINKS]
-_PARTS = [*(switch.part for switch in (*_SWITCHES, _VISITS)), "extension", "assistants", "service"]
+_PARTS = [
+    *(switch.part for switch in (*_SWITCHES, _VISITS)),
+    "extension",
+    "assistants",
+    "service",
+    "encryption",
+]
 Part = StrEnum("Part", _PARTS)  # type: ignore[misc]
 
 _INTRODUCTION = """\
@@ -49,6 +57,10 @@ What leaves this machine:
   - What a connected assistant looks up goes to that assistant's provider.
   - Nothing else, unless you turn on remote access or search by meaning.
 """
+_ENCRYPTION = """\
+Encryption makes a copied or backed-up folder useless without its key, which the
+system's keychain holds. You get a recovery phrase to write down. Programs can
+then get pictures only through Memex, and not from a blobUri."""
 _DIALOGS = """
 macOS will now ask whether "{name}" may use your folders, Notes or the clipboard.
 That is the program that runs Memex, so choose Allow. If Memex does not start at
@@ -69,6 +81,7 @@ class _Plan:
     service: bool = False
     failures: int = 0
     extension: bool = False
+    encrypt: bool = False
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -86,6 +99,12 @@ def _ask(question: str, default: bool) -> bool:
             raise MemexError("No answer came, so nothing was changed. --yes asks nothing.")
         if answer in ("", "y", "yes", "n", "no"):
             return answer.startswith("y") if answer else default
+
+
+def _offer_encryption() -> bool:
+    """No answer is a no, so that a script which answers the other questions keeps working."""
+    say(_ENCRYPTION)
+    return ask("Encrypt the vault? [y/N]") in ("y", "yes")
 
 
 def _has_service_manager() -> bool:
@@ -131,6 +150,8 @@ def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
     plan.service = ("service" in without or _has_service_manager()) and wanted(
         "Start Memex now and at every login", "service"
     )
+    if not (yes or "encryption" in without or is_encrypted(settings.data_dir)):
+        plan.encrypt = _offer_encryption()
     if not yes:
         for client in plan.clients:
             ask_to_quit(client)
@@ -207,6 +228,9 @@ def _carry_out(plan: _Plan, settings: Settings) -> None:
     for line in original.take_settings(plan.old_settings, settings.data_dir):
         say(line)
     _save_switches(plan)
+    if plan.encrypt:
+        with plan.step(), open_vault() as vault:
+            say(encrypt_and_describe(vault)["message"])
     for client in plan.clients:
         with plan.step():
             say(connect_and_describe(client, settings.data_dir)[1])

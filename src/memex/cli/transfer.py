@@ -12,6 +12,8 @@ from memex.errors import MemexError
 from memex.text.display import counted
 from memex.vault import shapes
 
+_PLAIN = "An export is plain text: it is not encrypted, as the vault and its backups are."
+
 
 def import_(
     file: Annotated[
@@ -38,9 +40,11 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="Standard output, if not given.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write every item, with its pictures, as JSON Lines."""
+    """Write every item, with its pictures, as plain JSON Lines."""
     with open_vault() as vault:
         if file is None or str(file) == "-":
+            if vault.database.key:
+                warn(_PLAIN)
             sys.stdout.writelines(line + "\n" for line in vault.owner.export())
             return
         is_there = file.is_file() and file.stat().st_size
@@ -49,6 +53,8 @@ def export(
         with progress("Exporting", vault.stats()["total"]) as advance:
             count = vault.owner.export_to(file, advance)
     message = f"Exported {counted(count, 'item')} to {file}."
+    if vault.database.key:
+        message += f" {_PLAIN}"
     conclude({"ok": True, "exported": count, "message": message}, as_json)
 
 
@@ -63,4 +69,6 @@ def backup(
         f"Backed up {counted(count, 'item')} to {folder}. To restore, stop Memex and use that "
         "folder as the data folder, or put it in that whole folder's place."
     )
+    if vault.database.key:
+        message += " It is encrypted with the vault's key."
     conclude({"ok": True, "items": count, "path": str(folder), "message": message}, as_json)

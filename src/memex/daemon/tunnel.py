@@ -10,6 +10,7 @@ from typing import NoReturn
 from memex import presence
 from memex.daemon.supervisor import Supervisor
 from memex.desktop import cloudflared
+from memex.encryption.unlocking import is_encrypted
 from memex.errors import MemexError
 from memex.presence import announced
 from memex.settings import LOOPBACK, Settings
@@ -42,7 +43,9 @@ def _keep_tunnel(settings: Settings, token: str, supervisor: Supervisor) -> None
     while not presence.daemon_fact(settings.data_dir, "port"):
         if supervisor.stop.wait(_STEP_SECONDS):
             return
-    with cloudflared.named_tunnel(program, token) as tunnel:
+    is_sealed = is_encrypted(settings.data_dir)
+    start = cloudflared.named_tunnel_by_pipe if is_sealed else cloudflared.named_tunnel
+    with start(program, token) as tunnel:
         log.info("Started cloudflared")
         _watch(tunnel, supervisor)
 

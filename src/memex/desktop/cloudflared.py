@@ -110,7 +110,12 @@ def _free_port() -> int:
 
 
 @contextmanager
-def _run(program: str, arguments: Sequence[str], secrets: Mapping[str, str]) -> Iterator[Tunnel]:
+def _run(
+    program: str,
+    arguments: Sequence[str],
+    secrets: Mapping[str, str],
+    descriptors: Sequence[int] = (),
+) -> Iterator[Tunnel]:
     withheld = (*SETTING_NAMES, "TUNNEL_TOKEN", "TUNNEL_TOKEN_FILE")
     environment = {name: value for name, value in os.environ.items() if name not in withheld}
     port = _free_port()
@@ -130,6 +135,7 @@ def _run(program: str, arguments: Sequence[str], secrets: Mapping[str, str]) -> 
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 env=environment | dict(secrets),
+                pass_fds=descriptors,
                 process_group=watchdog.pid,
             )
         except OSError as error:
@@ -148,6 +154,17 @@ def _run(program: str, arguments: Sequence[str], secrets: Mapping[str, str]) -> 
 def named_tunnel(program: str, token: str) -> AbstractContextManager[Tunnel]:
     """The token goes in the environment, since anyone can list a process's arguments."""
     return _run(program, ["run"], {"TUNNEL_TOKEN": token})
+
+
+@contextmanager
+def named_tunnel_by_pipe(program: str, token: str) -> Iterator[Tunnel]:
+    """For a sealed token, which stays out of the environment too. Older versions cannot do this."""
+    theirs, ours = os.pipe()
+    with os.fdopen(ours, "w", encoding="utf-8") as pipe:
+        pipe.write(token)
+    given = {"TUNNEL_TOKEN_FILE": f"/dev/fd/{theirs}"}
+    with os.fdopen(theirs, "rb"), _run(program, ["run"], given, [theirs]) as tunnel:
+        yield tunnel
 
 
 def quick_tunnel(program: str, port: int) -> AbstractContextManager[Tunnel]:

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,22 +14,25 @@ from memex.desktop.assistants import CLIENTS, Standing
 from memex.desktop.services import control, find_service, original
 from memex.doctor import sources
 from memex.doctor.findings import RESTART, Finding, guarded, report
-from memex.errors import MemexError, SettingsError, VaultDamaged, VaultError
+from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
+from memex.errors import MemexError, SettingsError, VaultDamaged, VaultError, VaultLocked
 from memex.ingest.importing.original import leftovers
 from memex.model import Json
 from memex.settings import (
     LOOPBACK,
+    SEALED_NAMES,
     SETTING_NAMES,
     Settings,
     find_data_dir,
     load_settings,
     read_env_file,
+    with_sealed,
 )
 from memex.store import controls, jobs, listing, vectors
 from memex.store.integrity import problems
 from memex.store.migrations import MIGRATIONS
 from memex.store.opening import FILE_NAME, UntouchedDatabase
-from memex.vault import lookup
+from memex.vault import conversion, lookup
 
 _FOLDER, _VAULT = "Data folder", "Vault"
 _FULL_BYTES, _LOW_BYTES = 10_000_000, 500_000_000
@@ -86,9 +90,12 @@ def _contents(database: UntouchedDatabase) -> Iterator[Finding]:
 
 
 def check_vault(data_dir: Path) -> Iterator[Finding]:
-    database = UntouchedDatabase(data_dir)
     try:
+        database = UntouchedDatabase(data_dir)
         version = database.version() if database.path.exists() else 0
+    except VaultLocked as error:
+        yield Finding(_VAULT, "fault", error.cause, error.fix)
+        return
     except VaultError as error:
         other = "Put that right, or set OMNICONTEXT_DATA_DIR to another folder."
         fix = _SALVAGE if isinstance(error, VaultDamaged) else other
@@ -102,6 +109,25 @@ def check_vault(data_dir: Path) -> Iterator[Finding]:
         yield Finding(_VAULT, "ok", f"Sound, in format {version}. Its next use upgrades it.")
     else:
         yield from _contents(database)
+
+
+def check_encryption(settings: Settings) -> Iterator[Finding]:
+    name = "Encryption"
+    if not is_encrypted(settings.data_dir):
+        yield Finding(name, "skipped", "Off. `memex encrypt` makes a copy of the folder useless.")
+        return
+    try:
+        conversion.has_own_key(settings.data_dir, settings.key_command)
+    except VaultLocked:
+        yield Finding(name, "skipped", "On, but the vault is locked.")
+        return
+    yield Finding(name, "ok", "On, and this machine has the key.")
+    in_plain = read_env_file(settings.env_file)
+    for secret in filter(in_plain.get, SEALED_NAMES):
+        fix = f"`memex config set {secret} VALUE` seals it."
+        yield Finding(name, "warning", f"{secret} is in .env, which is not encrypted.", fix)
+    if KEY_COMMAND in in_plain and conversion.gives_passphrase_away(settings):
+        yield Finding(name, "warning", conversion.GIVEN_AWAY)
 
 
 def _is_taken(port: int) -> bool:
@@ -194,7 +220,8 @@ def _check_settings(settings: Settings) -> Iterator[Finding]:
         yield Finding("Settings", "warning", message, "`memex config` lists the right names.")
     else:
         yield Finding("Settings", "ok", "Valid.")
-    if bool(settings.tunnel_token) != settings.allow_remote:
+    is_known = settings.api_key or not is_encrypted(settings.data_dir)  # The token may be sealed.
+    if is_known and bool(settings.tunnel_token) != settings.allow_remote:
         message = "Only one of CLOUDFLARE_TUNNEL_TOKEN and API_ALLOW_REMOTE is set, so none runs."
         yield Finding("Tunnel", "warning", message, "Set both, or neither.")
 
@@ -202,7 +229,9 @@ def _check_settings(settings: Settings) -> Iterator[Finding]:
 def _findings() -> Iterator[Finding]:
     data_dir, settings = find_data_dir(), None
     try:
-        settings = load_settings()
+        settings = load_settings(sealed=False)
+        with suppress(VaultLocked):  # The vault's own check tells of that.
+            settings = with_sealed(settings)
     except SettingsError as error:
         yield _settings_fault(error)
     except OSError as error:
@@ -212,6 +241,8 @@ def _findings() -> Iterator[Finding]:
     daemon = presence.find_daemon(data_dir)
     yield from guarded("Data folder", partial(check_folder, data_dir))
     yield from guarded("Vault", partial(check_vault, data_dir))
+    if settings:
+        yield from guarded("Encryption", partial(check_encryption, settings))
     yield from guarded("Daemon", partial(check_daemon, data_dir, daemon, settings))
     yield from guarded("Service", partial(check_service, data_dir))
     if settings:

@@ -13,7 +13,9 @@ import apsw
 
 from memex import clock
 from memex.advance import Advance
-from memex.errors import InvalidInput, MemexError, NotFound
+from memex.encryption.key import Key
+from memex.encryption.unlocking import copy_header
+from memex.errors import InvalidInput, MemexError, NotFound, Unreadable
 from memex.model import (
     STATUSES,
     SUBTYPES,
@@ -26,11 +28,12 @@ from memex.model import (
     Via,
 )
 from memex.private_files import write_private
+from memex.settings import SEALED_FILE, vault_key
 from memex.store import items, jobs, meta
 from memex.store.assets import Assets
 from memex.store.database import Database, Write
 from memex.store.migrations import schema_version
-from memex.store.opening import FILE_NAME, connect
+from memex.store.opening import FILE_NAME, connect, require_own_key
 from memex.text.times.periods import EARLIEST, LATEST
 
 Row = tuple[Any, ...]
@@ -42,6 +45,7 @@ _UNREADABLE = (apsw.Error, UnicodeError, MemoryError)
 # More items than this were never stored, so a higher key is a garbled one.
 _MAX_KEY = 50_000_000
 _PREFIXES = 1 << 16
+_FILLER_BYTES = 1 << 20
 
 
 def _copy_readable(source: Path, target: Path) -> None:
@@ -64,10 +68,26 @@ def _first_pages(work: Path) -> Iterator[bytes]:
         yield bytes(page)
 
 
+def _encrypted_first_pages(work: Path, key: Key, size: int) -> Iterator[bytes]:
+    """An encrypted page cannot be patched, so the pattern is grown to at least the vault's size."""
+    with closing(Database(work / "pattern", key=key)) as pattern:
+        pattern.copy_to(compacted := work / "compacted.db")
+    for path in (compacted, pattern.path):
+        with closing(connect(path, 0, key=key)) as sql:
+            sql.execute("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF").fetchall()
+            for number in range(size // _FILLER_BYTES + 1):
+                sql.execute("INSERT INTO meta VALUES (?, zeroblob(?))", (number, _FILLER_BYTES))
+        with path.open("rb") as file:
+            page = file.read(_PAGE_BYTES)
+        path.unlink()
+        yield page
+
+
 class DamagedVault:
     """No method fails on damage: each gives what it could read."""
 
-    def __init__(self, path: Path, work: Path) -> None:
+    def __init__(self, path: Path, work: Path, *, key: Key | None = None) -> None:
+        self._key = key
         self._path = work / "damaged.db"
         _copy_readable(path, self._path)
         with suppress(FileNotFoundError):
@@ -78,8 +98,12 @@ class DamagedVault:
                 if self._sql.pragma("application_id"):
                     schema_version(self._sql)  # A newer format would be misread.
             return
-        new, compacted = _first_pages(work)
-        for patch in (new[:_HEADER_BYTES], new, compacted):
+        if key:
+            patches = _encrypted_first_pages(work, key, path.stat().st_size)
+        else:
+            new, compacted = _first_pages(work)
+            patches = iter((new[:_HEADER_BYTES], new, compacted))
+        for patch in patches:
             self._sql.close()
             with self._path.open("r+b") as file:
                 file.write(patch)
@@ -88,7 +112,7 @@ class DamagedVault:
                 return
 
     def _connect(self) -> apsw.Connection:
-        sql = connect(self._path, 0)
+        sql = connect(self._path, 0, key=self._key)
         sql.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         # With this, SQLite puts up with a file that is cut short and with a partly garbled schema.
         sql.config(apsw.SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1)
@@ -229,7 +253,7 @@ class _Salvage:
         waiting, _ = self._old.rows("SELECT kind FROM jobs WHERE item = ?", key)
         if waiting and waiting[0][0] in get_args(jobs.JobKind):
             jobs.queue(tx.sql, key, waiting[0][0], jobs.BACKLOG)
-            with suppress(OSError):
+            with suppress(OSError, Unreadable):
                 tx.assets.put_spooled(key, old.read_spooled(key))
 
     def _insert(self, tx: Write, key: int, record: Record) -> None:
@@ -307,18 +331,22 @@ def _set_last_key(tx: Write, key: int) -> None:
 
 
 def _copy(damaged: Path, work: Path, advance: Advance) -> Salvaged:
+    key = vault_key(damaged)
+    require_own_key(damaged / FILE_NAME, key)
+    copy_header(damaged, work / "new")
     with (
-        closing(DamagedVault(damaged / FILE_NAME, work)) as old,
-        closing(Database(work / "new")) as new,
+        closing(DamagedVault(damaged / FILE_NAME, work, key=key)) as old,
+        closing(Database(work / "new", key=key)) as new,
     ):
-        salvage = _Salvage(old, Assets(damaged), new)
+        salvage = _Salvage(old, Assets(damaged, key=key), new)
         salvage.copy_items(advance)
         if not (salvage.count or old.hash_key()):
             raise MemexError("Nothing in the vault is readable. Restore a backup, if you have one.")
         counted = [f"{what}: {count:,}." for what, count in salvage.losses.items() if count]
         losses = counted + salvage.copy_controls()
-    with suppress(FileNotFoundError):
-        write_private(work / "new/.env", (damaged / ".env").read_bytes())
+    for name in (".env", SEALED_FILE):
+        with suppress(FileNotFoundError):
+            write_private(work / "new" / name, (damaged / name).read_bytes())
     return Salvaged(salvage.count, losses)
 
 

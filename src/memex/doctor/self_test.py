@@ -18,6 +18,7 @@ from memex.desktop.permissions import permission_holder
 from memex.desktop.services.launchd import LaunchAgent
 from memex.doctor import sources
 from memex.doctor.findings import Finding, guarded, report
+from memex.encryption.unlocking import copy_header
 from memex.errors import SourceError, SourceUnavailable
 from memex.ingest.runner import TIME_LIMITS
 from memex.ingest.worker import MEMORY_LIMIT_MB, Task, Worker
@@ -196,10 +197,10 @@ def _try_mac(settings: Settings, folder: Path) -> Iterator[Finding]:
 
 def _findings() -> Iterator[Finding]:
     settings = load_settings()
-    with (
-        tempfile.TemporaryDirectory(prefix="memex-self-test-") as folder,
-        Vault.open(replace(settings, data_dir=Path(folder), fetch_links=False)) as scratch,
-    ):
+    with tempfile.TemporaryDirectory(prefix="memex-self-test-") as folder, ExitStack() as stack:
+        copy_header(settings.data_dir, Path(folder))  # It is about to hold real notes.
+        apart = replace(settings, data_dir=Path(folder), fetch_links=False)
+        scratch = stack.enter_context(Vault.open(apart))
         yield from guarded("Clipboard", partial(_try_clipboard, settings, scratch))
         yield from guarded("OCR", partial(_try_ocr, scratch))
         yield from guarded("Notes", partial(_try_notes, scratch))

@@ -8,7 +8,7 @@ import apsw
 
 from memex.advance import Advance
 from memex.meaning.process import ModelProcess
-from memex.presence import try_lock
+from memex.private_files import try_lock
 from memex.store import index, items, vectors
 from memex.store.database import Database
 from memex.store.opening import explain

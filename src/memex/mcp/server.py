@@ -16,6 +16,7 @@ from memex import __version__
 from memex.errors import MemexError, NotFound, VaultError
 from memex.mcp import replies
 from memex.model import LIST_ORDERS, SEARCH_ORDERS, SUBTYPES, TYPES, VIAS, ItemType, Json
+from memex.settings import Settings
 from memex.text.display import one_line
 from memex.text.holdings import HOLDINGS
 from memex.vault import Grant, Vault, shapes
@@ -406,24 +407,26 @@ def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
 
 
 class _StdioTools(Tools):
-    """An assistant keeps its server for weeks, so this one follows a restore by itself."""
+    """An assistant keeps its server for weeks, so this one follows a restore or an unlocking."""
 
-    def __init__(self, vault: Vault) -> None:
-        super().__init__(vault, local_grant)
-        self._given = vault
+    def __init__(self, vault: Vault | Settings) -> None:
+        self._grant_of = local_grant
+        self._given = self._held = vault
+        self.can_fetch = (vault if isinstance(vault, Settings) else vault.settings).fetch_links
         self._lock = threading.Lock()
 
     def _current(self) -> Vault:
         with self._lock:
-            self._vault = self._vault.reopened()
-            return self._vault
+            held = self._held
+            self._held = Vault.open(held) if isinstance(held, Settings) else held.reopened()
+            return self._held
 
     def close(self) -> None:
-        if self._vault is not self._given:
-            self._vault.close()
+        if isinstance(self._held, Vault) and self._held is not self._given:
+            self._held.close()
 
 
-def serve_stdio(vault: Vault) -> None:
-    """Until the client closes its end."""
+def serve_stdio(vault: Vault | Settings) -> None:
+    """Until the client closes its end. Given settings, each call tries to open their vault."""
     with closing(_StdioTools(vault)) as tools:
         build_server(tools).run("stdio")

@@ -6,6 +6,7 @@ from subprocess import CalledProcessError
 from typing import NamedTuple, cast
 
 from memex.desktop.processes import ChildProcess
+from memex.encryption.key import Key
 from memex.filters import AnyFilter
 from memex.meaning import files
 from memex.meaning.files import ModelError
@@ -49,17 +50,23 @@ class ModelProcess(ChildProcess):
     """Safe to share between threads. In the `background`, it gives way to all other work."""
 
     def __init__(
-        self, data_dir: Path, *, background: bool, warm_seconds: float = WARM_SECONDS
+        self,
+        data_dir: Path,
+        *,
+        background: bool,
+        warm_seconds: float = WARM_SECONDS,
+        key: Key | None = None,
     ) -> None:
         super().__init__(_START, data_dir, 10 if background else 0, warm_seconds, env=_ONE_THREAD)
         self._data_dir = data_dir
+        self._key = key
 
     def _ask(self, request: Embed | Find) -> object:
         if self.pid is None:
             files.require_libraries()
             files.check(files.folder_in(self._data_dir), thorough=False)
         try:
-            return self.ask(request, _ANSWER_SECONDS)
+            return self.ask((request, self._key), _ANSWER_SECONDS)
         except CalledProcessError as ended:
             if ended.returncode == -signal.SIGALRM:
                 raise ModelError(

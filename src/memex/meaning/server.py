@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from memex.desktop.processes import serve, settle_as_child
+from memex.encryption.key import Key
 from memex.errors import MemexError
 from memex.meaning.files import INSTALL_ADVICE, ModelError
 from memex.meaning.process import Embed, Find
@@ -13,13 +14,14 @@ def main(descriptor: str, data_dir: str, niceness: str, warm_seconds: str) -> No
     settle_as_child(int(niceness))
     service = None
 
-    def answer(request: Embed | Find) -> object:
+    def answer(message: tuple[Embed | Find, Key | None]) -> object:
         nonlocal service
+        request, key = message
         try:
             # Imported here, so that a library that does not load gets a message too.
             from memex.meaning.service import Service
 
-            service = service or Service(Path(data_dir))
+            service = service or Service(Path(data_dir), key=key)
             return service.answer(request)
         except MemexError as error:
             return error

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from memex.encryption.key import Key
 from memex.meaning import files, geometry
 from memex.meaning.encoder import Encoder
 from memex.meaning.matrix import Matrix
@@ -42,8 +43,8 @@ _QUESTION_TOKENS = 256
 
 
 class Service:
-    def __init__(self, data_dir: Path) -> None:
-        self._data_dir = data_dir
+    def __init__(self, data_dir: Path, *, key: Key | None = None) -> None:
+        self._data_dir, self._key = data_dir, key
         folder = files.folder_in(data_dir)
         files.check(folder)
         self._encoder = Encoder(folder)
@@ -52,7 +53,7 @@ class Service:
 
     @cached_property
     def _database(self) -> Database:
-        return Database(self._data_dir)
+        return Database(self._data_dir, key=self._key)
 
     def _embed(self, text: str) -> Embedding:
         return geometry.pack(geometry.content_of(self._encoder.encode(text)))

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import apsw
 
+from memex.encryption.key import Key
+from memex.errors import Unreadable
 from memex.model import Picture
 from memex.private_files import write_private
 from memex.store import meta
@@ -37,9 +39,27 @@ def has_released(sql: apsw.Connection) -> bool:
 
 
 class Assets:
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, data_dir: Path, *, key: Key | None = None) -> None:
+        self._key = key
         self.pictures_dir = data_dir / "assets"
         self.spool_dir = data_dir / "spool"
+
+    @property
+    def are_sealed(self) -> bool:
+        """If so, their paths are of no use to other programs."""
+        return self._key is not None
+
+    def read(self, path: Path) -> bytes | None:
+        """None if it is sealed, and damaged."""
+        data = path.read_bytes()
+        return self._key.unseal(path.name, data) if self._key else data
+
+    def write(self, path: Path, data: bytes) -> None:
+        write_private(path, self._key.seal(path.name, data) if self._key else data)
+
+    def files(self) -> list[Path]:
+        folders = (self.pictures_dir, self.spool_dir)
+        return [path for folder in folders for path in folder.glob("[0-9]*-*")]
 
     def picture(self, key: int, number: int = 0, *, thumbnail: bool = False) -> Path:
         return self.pictures_dir / f"{key}-{number}{'-thumb' if thumbnail else ''}.png"
@@ -49,7 +69,7 @@ class Assets:
 
     def read_picture(self, key: int, number: int, *, thumbnail: bool = False) -> bytes | None:
         with suppress(OSError):
-            return self.picture(key, number, thumbnail=thumbnail).read_bytes()
+            return self.read(self.picture(key, number, thumbnail=thumbnail))
         return None
 
     def read_pictures(self, key: int) -> list[Picture]:
@@ -61,17 +81,20 @@ class Assets:
 
     def read_spooled(self, key: int) -> list[bytes]:
         paths = (self.spooled(key, number) for number in range(MAX_PICTURES))
-        return [path.read_bytes() for path in paths if path.exists()]
+        files = [self.read(path) for path in paths if path.exists()]
+        if None in files:
+            raise Unreadable("its upload was damaged on disk before it could be read")
+        return [data for data in files if data is not None]
 
     def put_pictures(self, key: int, pictures: Sequence[Picture]) -> None:
         for number, picture in enumerate(pictures[:MAX_PICTURES]):
-            write_private(self.picture(key, number), picture.preview)
-            write_private(self.picture(key, number, thumbnail=True), picture.thumbnail)
+            self.write(self.picture(key, number), picture.preview)
+            self.write(self.picture(key, number, thumbnail=True), picture.thumbnail)
 
     def put_spooled(self, key: int, files: Sequence[bytes]) -> None:
         for number in range(MAX_PICTURES):
             if number < len(files):
-                write_private(self.spooled(key, number), files[number])
+                self.write(self.spooled(key, number), files[number])
             else:
                 _remove(self.spooled(key, number))
 

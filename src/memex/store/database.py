@@ -14,8 +14,11 @@ from pathlib import Path
 import apsw
 
 from memex.advance import Advance, Progress, _no_progress, unwatched
+from memex.encryption import staging
+from memex.encryption.key import Key
 from memex.errors import VaultError
-from memex.presence import try_lock
+from memex.private_files import try_lock
+from memex.settings import vault_key
 from memex.store import index, meta, opening
 from memex.store.assets import Assets, has_released
 from memex.store.index import Encoder, IndexWriter
@@ -62,9 +65,13 @@ class Write:
 class Database:
     """Safe to share between threads; any number of processes may have the same file open."""
 
-    def __init__(self, data_dir: Path, *, progress: Progress = _no_progress) -> None:
+    def __init__(
+        self, data_dir: Path, *, progress: Progress = _no_progress, key: Key | None = None
+    ) -> None:
         self.path = data_dir / FILE_NAME
-        self.assets = Assets(data_dir)
+        self.key = key or vault_key(data_dir)
+        opening.require_own_key(self.path, self.key)
+        self.assets = Assets(data_dir, key=self.key)
         self._wal = f"{self.path}-wal"
         self._readers: list[apsw.Connection] = []
         self._write_lock = threading.Lock()
@@ -73,6 +80,7 @@ class Database:
         self._eraser: threading.Thread | None = None
         self._eraser_lock = threading.Lock()
         self._trim_wal_after = 0.0
+        self._file: os.stat_result | None = None
         with self._explained():
             opening.create_file(self.path)
             self._file = self.path.stat()
@@ -93,7 +101,7 @@ class Database:
             self.finish_erasure()
 
     def _connect(self) -> apsw.Connection:
-        return opening.connect(self.path, LOCK_WAIT_SECONDS)
+        return opening.connect(self.path, LOCK_WAIT_SECONDS, key=self.key)
 
     def _prepare(self, progress: Progress) -> None:
         sql = self._writer
@@ -128,15 +136,20 @@ class Database:
     @cached_property
     def _is_damaged(self) -> bool:
         """It reads the whole vault, so it is asked once."""
-        return is_damaged(UntouchedDatabase(self.path.parent))
+        return is_damaged(UntouchedDatabase(self.path.parent, key=self.key))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except STORAGE_ERRORS as error:
+            if self.is_replaced():
+                self._require_in_place()
+            if isinstance(error, apsw.BusyError) and staging.is_under_way(self.path.parent):
+                raise staging.busy(self.path.parent) from None
             raise explain(error, self.path) from error
         except UNEXPLAINED as error:
+            self._require_in_place()
             if self._is_damaged:
                 raise explain(apsw.CorruptError(), self.path) from error
             raise
@@ -145,13 +158,13 @@ class Database:
         """Whether the data folder has another vault by now, as after a restore."""
         with suppress(OSError):
             found = self.path.stat()
-            return found.st_size > 0 and not os.path.samestat(self._file, found)
+            return bool(self._file and found.st_size and not os.path.samestat(self._file, found))
         return False
 
     def _require_in_place(self) -> None:
         """SQLite would go on using a file that no save and no forgetting can reach any more."""
         with suppress(FileNotFoundError):
-            if os.path.samestat(self._file, self.path.stat()):
+            if self._file and os.path.samestat(self._file, self.path.stat()):
                 return
         cause = (
             f"The vault {self.path} was moved or deleted, or replaced by another. Restart Memex."
@@ -201,6 +214,7 @@ class Database:
     def _transaction(self) -> Iterator[None]:
         self._writer.execute("BEGIN IMMEDIATE")
         try:
+            self._require_in_place()  # What it waited for may have been a conversion.
             yield
             self._writer.execute("COMMIT")
         finally:
@@ -344,7 +358,7 @@ class Database:
                 sql.execute("BEGIN; SELECT count(*) FROM meta").fetchall()
                 copy_files()
             try:
-                with closing(opening.connect(path, 0)) as copy:
+                with closing(opening.connect(path, 0, key=self.key)) as copy:
                     with copy.backup("main", sql, "main") as pages:
                         pages.step()
                     sql.execute("ROLLBACK")

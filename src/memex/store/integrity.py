@@ -77,7 +77,7 @@ def _lacking_pictures(database: Readable) -> set[int]:
             for key, count in sql.execute("SELECT key, pictures FROM items WHERE pictures")
             for number in range(min(count, MAX_PICTURES))
             for thumbnail in (False, True)
-            if not database.assets.picture(key, number, thumbnail=thumbnail).is_file()
+            if not database.assets.read_picture(key, number, thumbnail=thumbnail)
         }
 
 

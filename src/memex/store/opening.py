@@ -8,12 +8,21 @@ from pathlib import Path
 
 import apsw
 
-from memex.errors import VaultDamaged, VaultError, unusable_folder
+from memex.encryption import staging, unlocking
+from memex.encryption.key import Key
+from memex.errors import VaultDamaged, VaultError, VaultLocked, unusable_folder
 from memex.filters import SQL_FUNCTIONS
+from memex.settings import vault_key
 from memex.store.assets import Assets
 from memex.store.migrations import schema_version
 
-FILE_NAME = "memex.db"
+FILE_NAME = staging.DATABASE
+# AEGIS-256. With the processor's AES it reads a page three times as fast as ChaCha20 does.
+CIPHER = "aegis"
+_MAGIC = b"SQLite format 3\0"
+# The part of the header that stays readable: the room in each page for its nonce and tag, and
+# three constants.
+_ENCRYPTED_LAYOUT = bytes([64, 64, 32, 32])
 
 _DAMAGED = "is damaged. It was left as it is; `memex doctor --salvage` copies what is readable"
 _FULL = "cannot grow: the disk is full"
@@ -39,6 +48,48 @@ def _cause_in_disk(folder: Path) -> str | None:
         if disk.f_blocks and disk.f_bavail * disk.f_frsize < _NEXT_TO_NO_BYTES:
             return _FULL
     return None
+
+
+def _header(path: Path) -> bytes:
+    """Read through SQLite, since closing the file otherwise would drop this process's locks."""
+    flags = [apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_MAIN_DB, 0]
+    with suppress(apsw.Error):
+        file = apsw.VFSFile("unix", str(path), flags)
+        try:
+            return file.xRead(100, 0)
+        finally:
+            file.xClose()
+    return b""
+
+
+def key_id_of(path: Path) -> str | None:
+    """The id of the key that the file is encrypted with; None if it does not look encrypted."""
+    header = _header(path)
+    # Bytes 72 to 92 are zero in a plain file, even in one whose start is garbled.
+    if header[20:24] == _ENCRYPTED_LAYOUT and any(header[72:92]) and header[:16] != _MAGIC:
+        return header[:16].hex()
+    return None
+
+
+def require_own_key(path: Path, key: Key | None) -> None:
+    """SQLite cannot tell a wrong key from damage, so this is asked before it."""
+    if (found := key_id_of(path)) and not (key and _is_alike(found, key.id)):
+        raise unlocking.unusable_header(path.parent)
+    if key and _header(path).startswith(_MAGIC):
+        raise VaultLocked(
+            f"{path} is not encrypted, but the {unlocking.HEADER} beside it says so.",
+            fix="They are from different copies: restore the whole data folder from one.",
+        )
+
+
+def _is_alike(found: str, key_id: str) -> bool:
+    """The id is not authenticated, and a few changed bits in it do no harm."""
+    return sum(map(str.__eq__, found, key_id)) > len(key_id) // 2
+
+
+def require_ciphers() -> None:
+    if not hasattr(apsw, "mc_version"):
+        raise VaultError("REPAIR")
 
 
 def explain(error: BaseException, path: Path) -> VaultError:
@@ -86,8 +137,12 @@ def create_file(path: Path) -> None:
             each.chmod(mode & 0o700)
 
 
-def connect(path: Path, lock_wait_seconds: float, *, untouched: bool = False) -> apsw.Connection:
+def connect(
+    path: Path, lock_wait_seconds: float, *, untouched: bool = False, key: Key | None = None
+) -> apsw.Connection:
     """The only way to a vault's file. With `untouched`, nothing in its folder changes."""
+    if key:
+        require_ciphers()
     name, flags = str(path), apsw.SQLITE_OPEN_READWRITE
     # With no WAL, only a connection that may write removes the empty one that reading creates.
     if untouched and Path(f"{path}-wal").exists():
@@ -96,7 +151,10 @@ def connect(path: Path, lock_wait_seconds: float, *, untouched: bool = False) ->
         name, flags = f"{path.as_uri()}?immutable=1", apsw.SQLITE_OPEN_READONLY
     sql = apsw.Connection(name, flags=flags | apsw.SQLITE_OPEN_URI)
     sql.set_busy_handler(BusyHandler(lock_wait_seconds))
-    sql.execute("PRAGMA temp_store=MEMORY")
+    if key:
+        sql.pragma("cipher", CIPHER)
+        sql.pragma("key", key.for_pages)
+    sql.execute("PRAGMA temp_store=MEMORY")  # A temporary file would not be encrypted.
     for function_name, function in SQL_FUNCTIONS.items():
         sql.create_scalar_function(function_name, function, deterministic=True)
     return sql
@@ -117,14 +175,16 @@ def enter_wal_mode(sql: apsw.Connection, lock_wait_seconds: float) -> None:
 class UntouchedDatabase:
     """Reads a vault without creating, upgrading or checkpointing it, as `Database` would."""
 
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, data_dir: Path, *, key: Key | None = None) -> None:
         self.path = data_dir / FILE_NAME
-        self.assets = Assets(data_dir)
+        self.key = key or vault_key(data_dir)
+        self.assets = Assets(data_dir, key=self.key)
+        require_own_key(self.path, self.key)
 
     @contextmanager
     def read(self) -> Iterator[apsw.Connection]:
         try:
-            with closing(connect(self.path, 5, untouched=True)) as sql:
+            with closing(connect(self.path, 5, untouched=True, key=self.key)) as sql:
                 sql.execute("PRAGMA query_only=ON; BEGIN")
                 yield sql
         except STORAGE_ERRORS as error:

@@ -1,15 +1,34 @@
 """A copy of the vault that is itself a data folder."""
 
+import json
+import os
 import shutil
 from contextlib import closing, suppress
 from pathlib import Path
 
+from memex.encryption.unlocking import copy_header
 from memex.errors import InvalidInput, MemexError, VaultError
 from memex.private_files import sync_folder, write_private
-from memex.store import listing
+from memex.store import listing, meta
 from memex.store.assets import Assets
 from memex.store.database import Database
 from memex.store.opening import FILE_NAME
+
+_PLAIN_COPIES, _MAX_NOTED = "plain_copies", 100
+
+
+def plain_copies(database: Database) -> list[Path]:
+    """The backups and exports that were made unencrypted, and are still there."""
+    with database.read() as sql:
+        noted = json.loads(meta.get(sql, _PLAIN_COPIES) or "[]")
+    return [Path(name) for name in noted if os.path.exists(name)]  # noqa: PTH110 - never raises
+
+
+def note_plain_copy(database: Database, path: Path) -> None:
+    """So that `memex encrypt` can point it out. A copy is worth having even if this fails."""
+    with suppress(VaultError), database.write() as tx:
+        noted = dict.fromkeys([*json.loads(meta.get(tx.sql, _PLAIN_COPIES) or "[]"), str(path)])
+        meta.put(tx.sql, _PLAIN_COPIES, json.dumps(list(noted)[-_MAX_NOTED:]))
 
 
 def _stamp(path: Path) -> tuple[int, int, int]:
@@ -20,13 +39,13 @@ class _Mirror:
     """Brings the copies of the pictures and uploads up to date. A second time takes a moment."""
 
     def __init__(self, assets: Assets, folder: Path) -> None:
-        self._sources = (assets.pictures_dir, assets.spool_dir)
+        self._assets = assets
         self._folder = folder
         self._copied: dict[Path, tuple[int, int, int]] = {}
 
     def update(self) -> None:
         before, self._copied = self._copied, {}
-        for path in [path for source in self._sources for path in source.glob("*-*")]:
+        for path in self._assets.files():
             copy = self._folder / path.parent.name / path.name
             with suppress(FileNotFoundError):  # Its item was forgotten just now.
                 if (stamp := _stamp(path)) != before.get(copy):
@@ -45,12 +64,15 @@ def back_up(database: Database, folder: Path) -> int:
     mirror = _Mirror(database.assets, folder)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        copy_header(database.path.parent, folder)
         mirror.update()
         partial.touch(mode=0o600)
         database.snapshot_to(partial, mirror.update)
         partial.rename(folder / FILE_NAME)
         sync_folder(folder)
-        with closing(Database(folder)) as copy, copy.read() as sql:
+        if not database.key:
+            note_plain_copy(database, folder)
+        with closing(Database(folder, key=database.key)) as copy, copy.read() as sql:
             return listing.count(sql)
     except (OSError, VaultError) as error:
         for path in folder.glob("*"):  # Half a backup must not pass for one.

@@ -10,6 +10,7 @@ from memex.private_files import owner_only
 from memex.store import items, listing
 from memex.store.database import Database
 from memex.vault import shapes
+from memex.vault.backup import note_plain_copy
 
 _STEP_ITEMS, _STEP_CHARS = 500, 2_000_000
 # Some readers would take these three for the end of the line.
@@ -46,6 +47,7 @@ def write(database: Database, file: Path, advance: Advance) -> int:
                 count += 1
         if not direct:
             target.replace(file)
+            note_plain_copy(database, file.absolute())
     except OSError as error:
         raise MemexError(f"Nothing was exported: cannot write {file} ({error.strerror}).") from None
     finally:

@@ -41,7 +41,9 @@ def sighting(seen: Sighting) -> Json:
 def item(found: Item, assets: Assets) -> Json:
     shape = write_item(found)
     metadata = shape["metadata"]
-    if found.pictures:
+    if found.pictures and assets.are_sealed:
+        metadata["pictureCount"] = found.pictures
+    elif found.pictures:
         metadata["blobUri"] = assets.picture(found.key).as_uri()
         metadata["thumbnailUri"] = assets.picture(found.key, thumbnail=True).as_uri()
         if found.type == "download" and found.subtype != "image":

@@ -172,6 +172,7 @@ def status(gate: Gate, where: AnyFilter, *, whole: bool) -> Json:
     daemon = presence.find_daemon(data_dir)
     answer["paused"] = pause and {"since": instant(pause.after), "until": instant(pause.before)}
     answer["daemon"] = {"running": daemon is not None} | (daemon if daemon and whole else {})
+    answer["encrypted"] = database.key is not None
     answer["erasurePending"] = database.erasure_owed()
     if whole:
         answer["putOff"] = [{"id": job.id, "reason": job.reason} for job in put_off]

@@ -56,7 +56,8 @@ def status_lines(status: Json) -> Iterator[str]:
         days = f" from the last {counted(limits['days'], 'day')}" if limits["days"] else ""
         yield f"This client sees only {' and '.join(limits['types']) or 'items'}{days}."
     if "dataDir" in status:
-        yield f"Vault: {status['dataDir']}, {status['bytes'] / 1e6:,.1f} MB"
+        encrypted = ", encrypted" if status.get("encrypted") else ""
+        yield f"Vault: {status['dataDir']}, {status['bytes'] / 1e6:,.1f} MB{encrypted}"
     yield from _daemon(status["daemon"])
     if status.get("needsRestart"):
         yield OLD_SETTINGS

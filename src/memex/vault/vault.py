@@ -38,7 +38,7 @@ from memex.model import (
 from memex.search import engine, timeline
 from memex.search.digest import digest
 from memex.search.engine import SIGHTINGS_IN_A_LIST
-from memex.settings import Settings, load_settings
+from memex.settings import Settings, load_settings, vault_key
 from memex.store import items, listing, names
 from memex.store.access import AccessLog
 from memex.store.database import Database
@@ -75,11 +75,12 @@ class Vault:
 
     def __init__(self, settings: Settings, *, progress: Progress = _no_progress) -> None:
         self.settings = settings
-        self.database = Database(settings.data_dir, progress=progress)
+        key = vault_key(settings.data_dir, settings.key_command)
+        self.database = Database(settings.data_dir, progress=progress, key=key)
         self.assets = self.database.assets
         self.gate = Gate(self.database, settings)
         self.sources = Sources(self.gate)
-        self.model = ModelProcess(settings.data_dir, background=False)
+        self.model = ModelProcess(settings.data_dir, background=False, key=key)
         self.grant = OWNER
         self._action: str | None = None
         self._is_for_event_loop = False
@@ -97,7 +98,7 @@ class Vault:
         self.database.close()
 
     def reopened(self) -> Self:
-        """This vault; or, if a restore has put another in its place, that one, closing this."""
+        """This vault; or, closing it, the one that a restore or a conversion put in its place."""
         if not self.database.is_replaced():
             return self
         successor = self.open(self.settings)

@@ -11,7 +11,7 @@ from memex.desktop.services.base import delete_definition
 from memex.desktop.services.program import data_dir_of, memex_command, passed_on
 from memex.errors import MemexError
 from memex.model import Json
-from memex.settings import DATA_DIR, SETTING_NAMES, read_env_file, save_setting
+from memex.settings import DATA_DIR, SETTING_NAMES, kept_settings, save_setting
 
 START_SECONDS = 30.0
 THROTTLED = "launchd slows it down, since an earlier Memex installed it."
@@ -25,8 +25,8 @@ class RunningByHand(MemexError):
 
 def _keep_shell_settings(data_dir: Path) -> list[str]:
     """Otherwise a source that the shell switches off would be captured by the service."""
-    kept = read_env_file(data_dir / ".env")
     given = {name: os.environ.get(name, "").strip() for name in SETTING_NAMES if name != DATA_DIR}
+    kept = kept_settings(data_dir) if any(given.values()) else {}
     names = [name for name, value in given.items() if value and value != kept.get(name)]
     for name in names:
         save_setting(data_dir, name, given[name])
@@ -54,6 +54,8 @@ def install(data_dir: Path) -> str:
             )
         time.sleep(0.1)
     message = f"Memex is running (process {pid}), and {service.manager} will start it at login."
+    if presence.daemon_fact(data_dir, "waiting"):
+        message += " It is waiting for the vault's key, and captures nothing: see `memex doctor`."
     return message + (f" Kept for it from your shell: {', '.join(kept)}." if kept else "")
 
 

@@ -43,7 +43,7 @@ _USUAL_VIA: dict[ItemType, Via] = {
     "history": "visited",
 }
 # These are worked out from where the vault is.
-_PICTURE_KEYS = ("blobUri", "thumbnailUri", "localMediaPaths")
+_PICTURE_KEYS = ("blobUri", "thumbnailUri", "localMediaPaths", "pictureCount")
 _PNG = b"\x89PNG\r\n\x1a\n"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
@@ -205,6 +205,7 @@ _METADATA = (
     Field("aliases", None, Kind({"type": "array", "items": TEXT.schema}, _strings)),
     *(Field(name, None, _TIME) for name in ("textSeenAt", "textFirstSeenAt", "browserSeenAt")),
     Field("blobUri", None, Kind(TEXT.schema)),
+    Field("pictureCount", None, COUNT),
 )
 _LIFTED = tuple(field.name for field in _METADATA if field.attribute)
 ITEM = (
