@@ -1,6 +1,6 @@
 """`kill -9` at random moments, and what the vault holds afterwards. Linux only.
 
-python -m bench.crashes [--rounds 200] [--seed 1] [--only import]
+python -m bench.crashes [--rounds 200] [--seed 1] [--only importing] [--encrypted]
 """
 
 import argparse
@@ -24,6 +24,7 @@ import apsw
 
 from bench.corpus import Corpus
 from bench.harness import process_tree, scratch
+from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
 from memex.ingest import upkeep
 from memex.settings import load_settings
 from memex.store import integrity, meta
@@ -31,15 +32,17 @@ from memex.store.migrations import APPLICATION_ID, MIGRATIONS
 from memex.store.opening import UntouchedDatabase
 from memex.vault import Vault
 from tests.support.documents import text_image
+from tests.support.encryption import passphrase_command
 from tests.support.needs import eventually
-from tests.support.program import COMMAND, files_holding
+from tests.support.program import COMMAND, files_holding, files_showing
 from tests.support.vaults import write_lines
 from tests.tunnel import stand_in
 
 HELD, IMPORTED = 1200, 5000
 # Only the items that are to be forgotten have these words.
 FORGOTTEN, DOOMED = "quokkaforgotten", "quokkadoomed"
-_LASTING_FILES = ("memex.db", "daemon.log", "daemon.lock")
+_LASTING_FILES = ("memex.db", "daemon.log", "daemon.lock", "converting.lock", ".env")
+_LASTING_FILES += ("encryption.json", "secrets.sealed")
 
 
 def _opened(memex):
@@ -217,6 +220,32 @@ class Round:
         # The items vanish at once, so only the command's end tells that their bytes had gone.
         return process.returncode != 0
 
+    def _converting(self, verb):
+        """Whichever state it is left in must be that state all through."""
+        data_dir = self.memex.data_dir
+        process = self._start(verb, "--yes")
+        while process.poll() is None and not (data_dir / "converting.part").exists():
+            time.sleep(0.001)
+        self._kill(process, 0.35)
+        assert bool(files_showing(data_dir, self.saved["i3"][:40])) != is_encrypted(data_dir)
+        assert bool(files_showing(data_dir, "IHDR\0\0")) != is_encrypted(data_dir)
+        return process.returncode != 0
+
+    def set_passphrase(self):
+        self.memex.run("config", "set", KEY_COMMAND, passphrase_command(self.home))
+
+    def encrypting(self):
+        self.set_passphrase()
+        return self._converting("encrypt")
+
+    def decrypting(self):
+        self.encrypt()
+        return self._converting("decrypt")
+
+    def encrypt(self):
+        self.set_passphrase()
+        self.memex.run("encrypt", "--yes")
+
     def check(self):
         data_dir = self.memex.data_dir
         with _opened(self.memex) as vault:
@@ -247,13 +276,17 @@ def _text_of(item):
 
 
 TRIALS = ("capture", "importing", "reading", "migration", "reindexing", "forgetting")
+CONVERSIONS = ("encrypting", "decrypting")
+TRIALS += CONVERSIONS
 
 
-def run_round(material, trial, seed):
+def run_round(material, trial, seed, encrypted=False):
     """Raises on any loss. True if the kill came before the work was done."""
     with scratch() as (memex, home):
         shutil.copytree(material.current, memex.data_dir)
         played = Round(material, memex, home, random.Random(seed))
+        if encrypted and trial not in (*CONVERSIONS, "migration"):
+            played.encrypt()
         was_cut_short = getattr(played, trial)()
         played.check()
     return was_cut_short
@@ -264,6 +297,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", choices=TRIALS)
+    parser.add_argument("--encrypted", action="store_true")
     options = parser.parse_args()
     rounds, cut_short, failed = Counter(), Counter(), Counter()
     with scratch() as (_, folder):
@@ -272,7 +306,7 @@ def main():
             trial = options.only or TRIALS[seed % len(TRIALS)]
             rounds[trial] += 1
             try:
-                cut_short[trial] += run_round(material, trial, seed)
+                cut_short[trial] += run_round(material, trial, seed, options.encrypted)
             except Exception as error:
                 failed[trial] += 1
                 print(f"{trial}, seed {seed}: {error!r}", flush=True)

@@ -5,6 +5,7 @@ import pytest
 
 from memex.settings import SETTING_NAMES, load_settings
 from memex.vault import Vault
+from tests.support.encryption import start_encrypted
 from tests.support.keyring import keyring  # noqa: F401
 from tests.support.program import Memex
 
@@ -34,6 +35,8 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def memex(tmp_path):
+    if os.environ.get("MEMEX_TESTS_ENCRYPTED"):
+        start_encrypted(tmp_path / "data")
     return Memex(tmp_path / "data")
 
 

@@ -15,7 +15,7 @@ from memex.compat import OldPaths
 if TYPE_CHECKING:
     from memex.api import *  # noqa: F403
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # ONNX Runtime otherwise sets up its maker's telemetry as soon as it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

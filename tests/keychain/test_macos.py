@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from memex.desktop import keychain
-from memex.desktop.keychain import KeychainError, KeychainLocked, NoKeychain, macos
+from memex.encryption import keychain
+from memex.encryption.keychain import KeychainError, KeychainLocked, NoKeychain, macos
 from tests.keychain import fake_security
 
 SECRET = secrets.token_hex(32)
@@ -39,7 +39,7 @@ def mac(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setattr(ctypes, "CDLL", {macos.FRAMEWORK: fake.framework}.__getitem__)
     monkeypatch.setattr(macos, "SECURITY", str(program))
-    monkeypatch.setattr("memex.desktop.folders.on_macos", lambda: True)
+    monkeypatch.setattr("memex.encryption.keychain._ON_MACOS", True)
     return fake
 
 

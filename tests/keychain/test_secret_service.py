@@ -9,14 +9,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from memex.desktop import keychain
-from memex.desktop.keychain import KeychainLocked, NoKeychain
 from memex.doctor.self_test import try_keychain
+from memex.encryption import keychain
+from memex.encryption.keychain import KeychainLocked, NoKeychain
 from memex.errors import InvalidInput
 from tests.support.needs import program
 
 secretstorage = pytest.importorskip("secretstorage", reason="macOS has its own keychain")
-from memex.desktop.keychain import secret_service  # noqa: E402
+from memex.encryption.keychain import secret_service  # noqa: E402
 
 SECRET = secrets.token_hex(32)
 

@@ -131,3 +131,12 @@ def test_fetching_visited_pages_is_offered_and_off_unless_chosen(cli, kept, monk
     assert not kept().fetch_visited
     cli("setup", *alone, input="y\n" * 8)
     assert kept().fetch_visited
+
+
+def test_encryption_is_offered_only_to_someone_who_is_asked(cli, memex, keyring):
+    alone = "--without", "service", "--without", "assistants"
+    assert "Encrypt" not in cli("setup", "--yes", *alone)
+    assert not cli("status", "--json")["encrypted"]
+    assert "recovery phrase and keep it" in cli("setup", *alone, input="n\n" * 6 + "y\n")
+    assert cli("status", "--json")["encrypted"]
+    assert "memex_" not in (memex.data_dir / ".env").read_text()

@@ -9,6 +9,8 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
+from memex.settings import vault_key
+from tests.support import encryption
 from tests.support.needs import eventually
 
 KEY = "test-key-" + "0123456789" * 3
@@ -91,7 +93,7 @@ class Daemon:
 
     def is_ready(self):
         assert self.process.poll() is None, "the daemon exited"
-        return "url" in self.info or "HTTP API" in self.info.get("trouble", ())
+        return "url" in self.info or {"HTTP API", "Vault"} & set(self.info.get("trouble", ()))
 
     def request(self, path, body=None, *, method=None, key=KEY, headers=()):
         """The status and the JSON of a reply. A dict is sent as JSON."""
@@ -119,6 +121,19 @@ class Daemon:
 
 
 def files_holding(folder, text):
+    """As `files_showing`; but of an encrypted data folder, what it holds once it is decrypted."""
+    if not (key := vault_key(Path(folder))):
+        return files_showing(folder, text)
+    command = [sys.executable, "-P", encryption.__file__, str(folder)]
+    given = f"{key.secret.hex()} {text}".encode()
+    return (
+        subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True)
+        .stdout.decode()
+        .split()
+    )
+
+
+def files_showing(folder, text):
     """The names of the files under `folder` that have this text, in any case.
 
     Another process reads them: closing a file here would drop this process's SQLite locks on it.

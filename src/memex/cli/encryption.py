@@ -146,7 +146,7 @@ def _opens_without_phrase(data_dir: Path, command: str | None) -> bool:
     """At a terminal, the keychain may only need its own password."""
     with suppress(MemexError):
         if not command:
-            from memex.desktop import keychain
+            from memex.encryption import keychain
 
             keychain.unlock()
         return conversion.has_own_key(data_dir, command)
@@ -181,8 +181,8 @@ def unlock(
 
 def _typed_phrase() -> str:
     """It was shown on several lines, and may be pasted so."""
-    warn("Type or paste the recovery phrase. It is not shown; an empty line ends it early.")
     with _unechoed():
+        warn("Type or paste the recovery phrase. It is not shown; an empty line ends it early.")
         phrase = ""
         while len(words_in(phrase)) < PHRASE_WORDS and (line := sys.stdin.readline()).strip():
             phrase += line

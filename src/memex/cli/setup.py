@@ -23,7 +23,8 @@ from memex.desktop.browsers import detect_profiles
 from memex.desktop.permissions import holder_name
 from memex.desktop.services import NoServiceManager, control, find_service, original
 from memex.desktop.services.launchd import LaunchAgent
-from memex.encryption.unlocking import is_encrypted
+from memex.encryption import keychain
+from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
 from memex.errors import MemexError
 from memex.settings import Settings, load_settings, save_setting, with_api_key
 from memex.sources import SOURCES, Switch, source_of
@@ -101,8 +102,11 @@ def _ask(question: str, default: bool) -> bool:
             return answer.startswith("y") if answer else default
 
 
-def _offer_encryption() -> bool:
+def _offer_encryption(settings: Settings) -> bool:
     """No answer is a no, so that a script which answers the other questions keeps working."""
+    if not (settings.key_command or keychain.is_present()):
+        say(f"There is no keychain here. To encrypt the vault, set {KEY_COMMAND} first.")
+        return False
     say(_ENCRYPTION)
     return ask("Encrypt the vault? [y/N]") in ("y", "yes")
 
@@ -151,7 +155,7 @@ def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
         "Start Memex now and at every login", "service"
     )
     if not (yes or "encryption" in without or is_encrypted(settings.data_dir)):
-        plan.encrypt = _offer_encryption()
+        plan.encrypt = _offer_encryption(settings)
     if not yes:
         for client in plan.clients:
             ask_to_quit(client)

@@ -12,12 +12,13 @@ from functools import partial
 from pathlib import Path
 
 from memex import presence
-from memex.desktop import folders, inspection, keychain
+from memex.desktop import folders, inspection
 from memex.desktop.clipboard.macos import MacClipboard
 from memex.desktop.permissions import permission_holder
 from memex.desktop.services.launchd import LaunchAgent
 from memex.doctor import sources
 from memex.doctor.findings import Finding, guarded, report
+from memex.encryption import keychain
 from memex.encryption.unlocking import copy_header
 from memex.errors import SourceError, SourceUnavailable
 from memex.ingest.runner import TIME_LIMITS

@@ -35,7 +35,7 @@ def header_for(key: Key, command: str | None) -> bytes:
     if command:
         header["passphrase"] = key.wrapped(passphrase_from(command))
     else:
-        from memex.desktop import keychain
+        from memex.encryption import keychain
 
         try:
             keychain.store(key.id, key.secret.hex(), "Memex vault key")
@@ -92,7 +92,7 @@ def unusable_header(data_dir: Path) -> VaultLocked:
 
 
 def _from_keychain(data_dir: Path, key_id: str) -> Key:
-    from memex.desktop import keychain
+    from memex.encryption import keychain
 
     try:
         secret = keychain.read(key_id)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import apsw
 
+from memex import sqlite_package
 from memex.encryption import staging, unlocking
 from memex.encryption.key import Key
 from memex.errors import VaultDamaged, VaultError, VaultLocked, unusable_folder
@@ -89,7 +90,10 @@ def _is_alike(found: str, key_id: str) -> bool:
 
 def require_ciphers() -> None:
     if not hasattr(apsw, "mc_version"):
-        raise VaultError("REPAIR")
+        raise VaultError(
+            "Memex's SQLite package has been replaced by one that cannot encrypt. "
+            f"The vault is unharmed. {sqlite_package.repair_advice()}"
+        )
 
 
 def explain(error: BaseException, path: Path) -> VaultError:

@@ -244,7 +244,7 @@ def encrypt(
         _converted(database, key, header, progress, show)
     finally:
         if not (command or database.is_replaced()):
-            from memex.desktop import keychain
+            from memex.encryption import keychain
 
             with suppress(MemexError):
                 keychain.remove(key.id)

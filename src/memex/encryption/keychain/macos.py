@@ -9,7 +9,7 @@ import re
 import subprocess
 import threading
 
-from memex.desktop.keychain.base import (
+from memex.encryption.keychain.base import (
     ANSWER_SECONDS,
     PROMPT_SECONDS,
     SERVICE,

@@ -14,7 +14,7 @@ from jeepney.bus import get_bus
 from jeepney.io.blocking import DBusConnection, prep_socket
 from secretstorage.util import add_match_rules
 
-from memex.desktop.keychain.base import (
+from memex.encryption.keychain.base import (
     ANSWER_SECONDS,
     PROMPT_SECONDS,
     SERVICE,

@@ -1,9 +1,9 @@
 """Secrets in the system's keychain: the macOS Keychain, or the Secret Service elsewhere."""
 
+import sys
 from typing import Protocol
 
-from memex.desktop import folders
-from memex.desktop.keychain.base import KeychainError, KeychainLocked, NoKeychain
+from memex.encryption.keychain.base import KeychainError, KeychainLocked, NoKeychain
 from memex.errors import InvalidInput
 
 __all__ = ["KeychainError", "KeychainLocked", "NoKeychain", "read", "remove", "store", "unlock"]
@@ -11,6 +11,7 @@ __all__ = ["KeychainError", "KeychainLocked", "NoKeychain", "read", "remove", "s
 # With every character escaped, a whole entry still fits the 4,096 bytes of a line for `security`.
 _LONGEST = 512
 _LONGEST_LABEL = 200
+_ON_MACOS = sys.platform == "darwin"
 
 
 class _System(Protocol):
@@ -21,11 +22,11 @@ class _System(Protocol):
 
 
 def _system() -> _System:
-    if folders.on_macos():
-        from memex.desktop.keychain import macos
+    if _ON_MACOS:
+        from memex.encryption.keychain import macos
 
         return macos
-    from memex.desktop.keychain import secret_service
+    from memex.encryption.keychain import secret_service
 
     return secret_service
 
@@ -40,6 +41,15 @@ def _checked(text: str, what: str) -> str:
 def read(name: str) -> str | None:
     """None means that the keychain is open and has no such entry. Shows no prompt."""
     return _system().read(_checked(name, "name"))
+
+
+def is_present() -> bool:
+    """Locked or not."""
+    try:
+        read("any")
+    except KeychainError as error:
+        return not isinstance(error, NoKeychain)
+    return True
 
 
 def store(name: str, secret: str, label: str) -> None:

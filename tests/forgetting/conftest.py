@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.encryption import start_encrypted
+
+
+@pytest.fixture(params=["plain", "encrypted"])
+def memex(memex, request):
+    if request.param == "encrypted":
+        start_encrypted(memex.data_dir)
+    return memex
