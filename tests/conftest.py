@@ -36,7 +36,7 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def memex(tmp_path):
     if os.environ.get("MEMEX_TESTS_ENCRYPTED"):
-        start_encrypted(tmp_path / "data")
+        return Memex(tmp_path / "data", OMNICONTEXT_KEY_COMMAND=start_encrypted(tmp_path / "data"))
     return Memex(tmp_path / "data")
 
 

@@ -1,5 +1,6 @@
 """What has to keep working under the encryption."""
 
+import random
 import shutil
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,9 +16,16 @@ from memex.vault import Vault
 from tests.doctor.conftest import ITEMS, fill
 from tests.encryption.conftest import opened
 from tests.support.documents import text_image
-from tests.support.encryption import PAGE, PASSPHRASE, passphrase_command, start_encrypted
+from tests.support.encryption import (
+    PAGE,
+    PASSPHRASE,
+    passphrase_command,
+    plaintext,
+    start_encrypted,
+)
 from tests.support.needs import eventually
 from tests.support.program import files_holding, files_showing
+from tests.support.records import item, put
 
 
 def flip(path, at):
@@ -134,3 +142,28 @@ def test_the_daemon_leaks_nothing_to_files_or_children(
         shutil.rmtree(memex.data_dir / "models")
         for text in (*secrets, "harrier", "bittern", "IHDR"):
             assert not files_showing(memex.data_dir, text) + files_showing(temporary, text), text
+
+
+@pytest.mark.parametrize("way", ["encrypt", "backup"])
+def test_a_copy_has_no_stray_rows_that_would_outlast_a_forgetting(with_passphrase, tmp_path, way):
+    rng = random.Random(1)
+    words = [
+        "zq" + "".join(rng.choices("bcdfghkl", k=rng.randint(10, 22))) + "x" for _ in range(9000)
+    ]
+    with opened(with_passphrase) as vault:
+        put(vault, *(item(f"n{n}", " ".join(words[n::300])) for n in range(300)))
+        with_passphrase.run(
+            *(("encrypt", "--yes") if way == "encrypt" else ("backup", tmp_path / "b"))
+        )
+    if way == "backup":
+        with_passphrase.env["OMNICONTEXT_DATA_DIR"] = tmp_path / "b"
+    with opened(with_passphrase) as vault:
+        path, key = vault.database.path, vault.database.key
+        with vault.database.read() as sql:
+            query = "SELECT pageno FROM dbstat WHERE pagetype != 'overflow' AND pageno > 1"
+            numbers = [number for (number,) in sql.execute(query)]
+    pages = plaintext(path, key)[-path.stat().st_size + PAGE :]
+    for number in numbers:
+        page = pages[(number - 2) * PAGE :][:PAGE]
+        start = (8 if page[0] & 8 else 12) + 2 * int.from_bytes(page[3:5])
+        assert page[0] in (2, 5, 10, 13) and not any(page[start : int.from_bytes(page[5:7])])

@@ -124,6 +124,10 @@ def test_a_keychain_locked_at_login_makes_the_daemon_and_a_server_wait(plain, ph
         key = plain.run("keys", "show").stdout.strip()
         keyring.lock()  # What is open stays open.
         assert daemon.request("/search?q=herons", key=key)[1]["results"]
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        call["params"] = {"name": "search_vault", "arguments": {"query": "herons"}}
+        accept = {"Accept": "application/json, text/event-stream"}
+        assert "sluice" in str(daemon.request("/mcp", call, key=key, headers=accept))
         assert not daemon.info["trouble"]
 
 

@@ -1,6 +1,8 @@
 """After forgetting, no file of the data folder has the text."""
 
 import random
+import re
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -10,12 +12,16 @@ import pytest
 from memex.ingest.offers import Arrival, Offer
 from memex.model import Picture, Record, Sighting
 from memex.vault import Vault
+from tests.support.encryption import plaintext
 from tests.support.needs import eventually
 from tests.support.vaults import copy, everything, found, note, traces, visit
 
 HOLDER = """
-import apsw, sys
-sql = apsw.Connection(sys.argv[1])
+import pathlib, sys
+from memex.settings import vault_key
+from memex.store.opening import connect
+path = pathlib.Path(sys.argv[1])
+sql = connect(path, 5, key=vault_key(path.parent))
 sql.execute(sys.argv[2] + "SELECT count(*) FROM items").fetchall()
 print(flush=True)
 sys.stdin.readline()
@@ -97,8 +103,9 @@ def test_pictures_uploads_and_jobs_go_with_their_item(vault):
     assert vault.stats()["waiting"] == 0
 
 
-def test_nothing_is_left_after_churn_that_splits_and_merges_pages(vault):
-    rng = random.Random(1)
+@pytest.mark.parametrize("seed", [1, 5])
+def test_nothing_is_left_after_churn_that_splits_and_merges_pages(vault, seed, tmp_path):
+    rng = random.Random(seed)
     living, dead = {}, set()
     for step in range(1, 13):
         texts = {
@@ -118,8 +125,9 @@ def test_nothing_is_left_after_churn_that_splits_and_merges_pages(vault):
         vault.forget([outcomes[name].id for name in stored[:20]])
         for name in stored[:20]:
             dead.update(living.pop(name))
-    files = sorted(vault.settings.data_dir.iterdir())
-    listed = subprocess.run(["grep", "-ahoE", "zq[b-l]{10}", *files], capture_output=True).stdout
+    copies = shutil.copytree(vault.settings.data_dir, tmp_path / "copy")
+    files = b" ".join(plaintext(path, vault.database.key) for path in copies.iterdir())
+    listed = b" ".join(re.findall(rb"zq[b-l]{10}", files))
     alive = set().union(*living.values())
     assert len(dead) > 5000
     assert set(listed.decode().split()) & (dead | alive) == alive

@@ -29,6 +29,7 @@ def start_encrypted(data_dir):
     command = passphrase_command(data_dir.parent)
     save_setting(data_dir, unlocking.KEY_COMMAND, command)
     write_private(data_dir / unlocking.HEADER, unlocking.header_for(Key.random(), command))
+    return command
 
 
 def _decrypted(pages, key):
@@ -59,6 +60,8 @@ def _decrypted(pages, key):
 def plaintext(path, key):
     """Every page of a database, free ones too; every frame of a WAL, stale ones too."""
     data = path.read_bytes()
+    if not key:
+        return data
     if path.suffix == ".db":
         pages = [(at // PAGE + 1, data[at : at + PAGE]) for at in range(0, len(data), PAGE)]
     elif path.suffix == ".db-wal":

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple, Self
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memex.desktop.processes import on_stop_signals, settle_as_child, start_child
+from memex.encryption.key import Key
 from memex.errors import TryLater
 from memex.http.guards import Limits
 from memex.http.replies import Refusal, explain
@@ -43,6 +44,7 @@ class _Opening(NamedTuple):
 
     module: str
     settings: Settings
+    key: Key | None
 
 
 class _Pipe:
@@ -148,7 +150,7 @@ class Relay:
         process, ours = start_child(_START)
         with ours:
             pipe = await _Pipe.over(os.dup(ours.fileno()))
-        pipe.send(0, _Opening(self._module, self._vault.settings))
+        pipe.send(0, _Opening(self._module, self._vault.settings, self._vault.database.key))
         self._children.add(task := asyncio.create_task(_attend(process, pipe)))
         task.add_done_callback(self._children.discard)
         return pipe
@@ -237,7 +239,7 @@ async def _serve(descriptor: int) -> None:
         build = import_module(opening.module).build
         gc.freeze()
         gc.enable()
-        app: ASGIApp = build(stack.enter_context(Vault.open(opening.settings)))
+        app: ASGIApp = build(stack.enter_context(Vault(opening.settings, key=opening.key)))
         return app
 
     def take(number: int, request: tuple[Scope, bytes]) -> None:

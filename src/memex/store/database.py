@@ -19,7 +19,7 @@ from memex.encryption.key import Key
 from memex.errors import VaultError
 from memex.private_files import try_lock
 from memex.settings import vault_key
-from memex.store import index, meta, opening
+from memex.store import index, meta, opening, zeroing
 from memex.store.assets import Assets, has_released
 from memex.store.index import Encoder, IndexWriter
 from memex.store.integrity import UNEXPLAINED, is_damaged
@@ -79,7 +79,7 @@ class Database:
         self._closed = threading.Event()
         self._eraser: threading.Thread | None = None
         self._eraser_lock = threading.Lock()
-        self._trim_wal_after = 0.0
+        self._trim_wal_after, self._wal_pages = 0.0, 0
         self._file: os.stat_result | None = None
         with self._explained():
             opening.create_file(self.path)
@@ -88,9 +88,7 @@ class Database:
             try:
                 self._prepare(progress)
             except BaseException:
-                # Closing would otherwise fold the WAL into a file that is damaged or not ours.
-                self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-                self._writer.close()
+                self._writer.close()  # With no checkpoint: the file is damaged, or not ours.
                 raise
         self.finish_what_was_left()
 
@@ -101,7 +99,11 @@ class Database:
             self.finish_erasure()
 
     def _connect(self) -> apsw.Connection:
-        return opening.connect(self.path, LOCK_WAIT_SECONDS, key=self.key)
+        return opening.connect(self.path, LOCK_WAIT_SECONDS, key=self.key, checkpoints=False)
+
+    def _note_wal_pages(self, sql: apsw.Connection, schema: str, pages: int) -> int:
+        self._wal_pages = pages
+        return apsw.SQLITE_OK
 
     def _prepare(self, progress: Progress) -> None:
         sql = self._writer
@@ -110,9 +112,10 @@ class Database:
         sql.execute(
             f"""PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;
                 PRAGMA cache_size={_KEPT_PAGES}; PRAGMA cache_spill={_UNWRITTEN_PAGES};
-                PRAGMA wal_autocheckpoint={_CHECKPOINT_PAGES};
+                PRAGMA max_page_count={zeroing.MAX_PAGES};
                 PRAGMA checkpoint_fullfsync=ON; PRAGMA journal_size_limit={_MAX_WAL_BYTES // 2}"""
         ).fetchall()
+        sql.set_wal_hook(self._note_wal_pages)
         if outdated:
             with self.write() as tx:
                 migrate(tx.sql, progress)
@@ -279,7 +282,11 @@ class Database:
         return has_worked
 
     def _trim_wal(self) -> None:
-        """Overlapping readers can starve SQLite's own checkpoints for ever."""
+        """Overlapping readers can starve for ever the checkpoints that do not wait."""
+        with suppress(*STORAGE_ERRORS):
+            if self._wal_pages >= _CHECKPOINT_PAGES:
+                self._wal_pages = 0
+                zeroing.checkpoint(self._writer, apsw.SQLITE_CHECKPOINT_PASSIVE)
         try:
             is_large = opening.wal_size(self.path) > _MAX_WAL_BYTES
             if is_large and time.monotonic() > self._trim_wal_after:
@@ -290,7 +297,7 @@ class Database:
     def _empty_wal(self) -> None:
         self._writer.set_busy_handler(BusyHandler(_READER_WAIT_SECONDS))
         try:
-            self._writer.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            zeroing.checkpoint(self._writer)
         finally:
             self._writer.set_busy_handler(BusyHandler(LOCK_WAIT_SECONDS))
 
@@ -359,8 +366,12 @@ class Database:
                 copy_files()
             try:
                 with closing(opening.connect(path, 0, key=self.key)) as copy:
-                    with copy.backup("main", sql, "main") as pages:
-                        pages.step()
+
+                    def copy_pages() -> None:
+                        with copy.backup("main", sql, "main") as pages:
+                            pages.step()
+
+                    zeroing.run(copy, copy_pages)
                     sql.execute("ROLLBACK")
                     is_sound = copy.execute("PRAGMA quick_check(1)").get == "ok"
             except (apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
@@ -389,6 +400,8 @@ class Database:
 
     def close(self) -> None:
         self._closed.set()
-        with self._write_lock:
+        with self._write_lock, suppress(apsw.ConnectionClosedError):
             self._close_readers()
-            self._writer.close()
+            # The last connection to close empties the WAL, and removes it.
+            self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
+            zeroing.run(self._writer, self._writer.close, closes=True)

@@ -142,9 +142,17 @@ def create_file(path: Path) -> None:
 
 
 def connect(
-    path: Path, lock_wait_seconds: float, *, untouched: bool = False, key: Key | None = None
+    path: Path,
+    lock_wait_seconds: float,
+    *,
+    untouched: bool = False,
+    key: Key | None = None,
+    checkpoints: bool = True,
 ) -> apsw.Connection:
-    """The only way to a vault's file. With `untouched`, nothing in its folder changes."""
+    """The only way to a vault's file. With `untouched`, nothing in its folder changes.
+
+    Without `checkpoints`, SQLite makes none by itself: a vault's must go through `zeroing`.
+    """
     if key:
         require_ciphers()
     name, flags = str(path), apsw.SQLITE_OPEN_READWRITE
@@ -154,6 +162,9 @@ def connect(
     elif untouched and not os.access(path.parent, os.W_OK):
         name, flags = f"{path.as_uri()}?immutable=1", apsw.SQLITE_OPEN_READONLY
     sql = apsw.Connection(name, flags=flags | apsw.SQLITE_OPEN_URI)
+    if not checkpoints:
+        sql.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        sql.wal_autocheckpoint(0)
     sql.set_busy_handler(BusyHandler(lock_wait_seconds))
     if key:
         sql.pragma("cipher", CIPHER)

@@ -29,7 +29,7 @@ from memex.settings import (
     vault_key,
     write_sealed,
 )
-from memex.store import opening
+from memex.store import opening, zeroing
 from memex.store.assets import Assets
 from memex.store.database import LOCK_WAIT_SECONDS, Database
 from memex.store.opening import FILE_NAME
@@ -85,7 +85,7 @@ def _frozen(database: Database) -> Iterator[apsw.Connection]:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             sql.execute("SELECT count(*) FROM meta").fetchall()
-            sql.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            zeroing.checkpoint(sql)
             sql.execute("BEGIN IMMEDIATE")
             if not opening.wal_size(database.path):
                 break
@@ -109,6 +109,8 @@ def _copy_pages(old: apsw.Connection, path: Path, key: Key | None, advance: Adva
     old.set_progress_handler(report, _STEPS_BETWEEN_REPORTS)
     old.execute("PRAGMA synchronous=FULL; VACUUM INTO ?", (f"{path.as_uri()}?{how}",))
     old.set_progress_handler(None)
+    with closing(opening.connect(path, 0, key=key)) as new:
+        zeroing.rewrite(new)
 
 
 def _differs(what: str) -> VaultError:

@@ -12,6 +12,7 @@ import apsw
 
 from memex import clock
 from memex.advance import Advance, Progress, _no_progress, unwatched
+from memex.encryption.key import Key
 from memex.errors import Forbidden, HoldsSecrets, InvalidInput, MemexError, NotFound, TooLarge
 from memex.filters import During, Filters, Where, matching, one_of
 from memex.ingest import forgetting, rereading, upkeep
@@ -73,9 +74,11 @@ def _page(limit: int, offset: int, max_offset: int) -> int:
 class Vault:
     """Safe to share between threads. Every failure is a `MemexError` that names its cause."""
 
-    def __init__(self, settings: Settings, *, progress: Progress = _no_progress) -> None:
+    def __init__(
+        self, settings: Settings, *, progress: Progress = _no_progress, key: Key | None = None
+    ) -> None:
         self.settings = settings
-        key = vault_key(settings.data_dir, settings.key_command)
+        key = key or vault_key(settings.data_dir, settings.key_command)
         self.database = Database(settings.data_dir, progress=progress, key=key)
         self.assets = self.database.assets
         self.gate = Gate(self.database, settings)
