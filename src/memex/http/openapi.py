@@ -95,6 +95,7 @@ _CONDITION = {
     "paused": _or_null(_object({"since": _INSTANT, "until": _or_null(_INSTANT)})),
     "daemon": _object({"running": _FLAG}),
     "erasurePending": _FLAG,
+    "encrypted": _FLAG,
     "chores": _said(_list(_TEXT), "Work on stored items that is not finished."),
 }
 
