@@ -1,5 +1,7 @@
 // Requests to the daemon. Each carries the session's token as well as its cookie.
 
+import { endClicks } from "./dom.js";
+
 const TOKEN = "memex-token";
 
 /** True on the page that a sign-in link leads to, which is the only one given the token. */
@@ -26,6 +28,7 @@ export async function get(path, query = {}, signal = undefined) {
 }
 
 export async function post(path, body = {}) {
+  endClicks();
   const headers = { "Content-Type": "application/json" };
   return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
 }

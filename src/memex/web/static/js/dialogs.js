@@ -8,7 +8,10 @@ const TOAST_MS = 6000;
 export function showDialog(classes, label, ...children) {
   const dialog = el(`dialog${classes}`, { "aria-label": label }, ...children);
   dialog.addEventListener("close", () => dialog.remove());
-  dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener("mousedown", ({ target, detail }) => {
+    // Not the second half of the double click that opened it.
+    if (target === dialog && detail < 2) dialog.close();
+  });
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

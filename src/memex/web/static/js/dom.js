@@ -22,6 +22,31 @@ export function fill(element, ...children) {
 export const button = (classes, onclick, ...children) =>
   el(`button${classes}`, { type: "button", onclick }, ...children);
 
+// The control that may be clicked again at once, such as one that steps through a list.
+let repeatable = null;
+
+/** The rest of a double click is dropped once its first click has changed something. */
+export const endClicks = () => (repeatable = null);
+
+// It is also dropped if it lands on another control, which has taken the place of the first.
+function dropStrayClick(event) {
+  const control = event.target.closest("label")?.control ?? event.target.closest("button, a, input");
+  if (event.detail < 2) repeatable = control;
+  else if (control && control !== repeatable) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+// A key that is held down would press that other control too.
+function dropHeldEnter(event) {
+  if (event.repeat && event.key === "Enter" && event.target.closest("button") !== repeatable)
+    event.preventDefault();
+}
+
+addEventListener("click", dropStrayClick, true);
+addEventListener("keydown", dropHeldEnter, true);
+
 /** One of Memex's own messages, with `commands` set as code. Not for captured text. */
 export const prose = (message) =>
   message.split("`").map((part, place) => (place % 2 ? el("code", {}, part) : part));
