@@ -13,21 +13,25 @@ from typing import Any
 from memex.errors import MemexError, unusable_folder
 from memex.model import Json
 from memex.private_files import try_lock, write_private
-from memex.settings import Settings
+from memex.settings import DATA_DIR, Settings, load_settings
 
 # Ignored by default, so it harms no process that has since been given the daemon's old id.
 WAKE_SIGNAL = signal.SIGURG
 _LOCK, _INFO = "daemon.lock", "daemon.json"
 TUNNEL_FILE = "tunnel.json"
 _STOP_SECONDS = 20
+SETTINGS_PART = "Settings"
 
 
 @contextmanager
-def claim(data_dir: Path) -> Iterator[None]:
-    """Hold the folder for this daemon. The system lets go of it if the process dies."""
+def claim(data_dir: Path, *, held: int | None = None) -> Iterator[int]:
+    """Hold the folder for this daemon. The system lets go of it if the process dies.
+
+    It gives the lock, which after a restart is `held` already.
+    """
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor = os.open(data_dir / _LOCK, os.O_CREAT | os.O_RDWR, 0o600)
+        descriptor = held or os.open(data_dir / _LOCK, os.O_CREAT | os.O_RDWR, 0o600)
     except OSError as error:
         raise unusable_folder(data_dir, error) from None
     try:
@@ -39,9 +43,10 @@ def claim(data_dir: Path) -> Iterator[None]:
         else:
             pid = daemon_fact(data_dir, "pid") or "unknown"
             raise MemexError(f"Memex is already running for {data_dir} (process {pid}).")
-        (data_dir / _INFO).unlink(missing_ok=True)
+        if not held:
+            (data_dir / _INFO).unlink(missing_ok=True)
         try:
-            yield
+            yield descriptor
         finally:
             with suppress(OSError):
                 (data_dir / _INFO).unlink()
@@ -130,6 +135,27 @@ def has_old_settings(settings: Settings) -> bool:
     """Whether `.env` has been written since the running daemon read it."""
     now = settings_stamp(settings)
     return bool((find_daemon(settings.data_dir) or {}).get("settingsStamp", now) != now)
+
+
+def apply_settings(data_dir: Path) -> bool:
+    """Whether a daemon has now read `.env`. False if none runs, or one that needs a restart."""
+    deadline, settings = time.monotonic() + _STOP_SECONDS, Settings(data_dir)
+    wake_daemon(data_dir)
+    while (daemon := find_daemon(data_dir) or {}).get("restarts") and time.monotonic() < deadline:
+        if daemon.get("settingsStamp") == settings_stamp(settings):
+            if "url" in daemon or daemon["trouble"]:
+                return True
+        elif daemon.get("waiting") or not _are_valid(data_dir):
+            break
+        time.sleep(0.05)
+    return False
+
+
+def _are_valid(data_dir: Path) -> bool:
+    try:
+        return bool(load_settings({DATA_DIR: str(data_dir)}, sealed=False))
+    except MemexError:
+        return False
 
 
 def tunnel_address(data_dir: Path) -> str | None:

@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -122,15 +123,38 @@ def test_the_log_rotates_and_sets_the_typescript_log_aside(vault, monkeypatch):
     assert vault.status()["leftovers"] == ["daemon.typescript.log"]
 
 
-def test_changed_settings_are_pointed_out_until_it_is_stopped(memex):
-    with memex.daemon() as daemon:
+def test_changed_settings_apply_at_once_and_no_request_is_refused(memex, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "oars.md").write_text("Varnish the oars")
+    with memex.daemon() as daemon, ThreadPoolExecutor() as pool:
+        url, done = daemon.url, threading.Event()
+
+        def keep_asking():
+            port = daemon.info["port"]
+            while not done.wait(0.02):
+                socket.create_connection(("127.0.0.1", port)).close()
+
+        asking = pool.submit(keep_asking)
+        said = memex.run("config", "set", "OMNICONTEXT_NOTES_DIRS", notes).stdout
+        done.set()
+        asking.result()
+        assert "has read the new settings" in said and daemon.url == url
         assert not memex.json("status")["needsRestart"]
-        assert "memex stop" in memex.run("config", "set", "OMNICONTEXT_NO_NOTES", "1").stdout
-        assert "has not read the settings" in memex.run("status").stdout
+        eventually(lambda: daemon.request("/search?q=varnish")[1]["results"])
+
+        started = daemon.info["startedAt"]
+        for line, is_bad in (
+            ("OMNICONTEXT_NO_NOTES=perhaps", True),
+            ("OMNICONTEXT_NO_NOTES=0", False),
+        ):
+            with (memex.data_dir / ".env").open("a") as file:
+                file.write(line + "\n")
+            presence.wake_daemon(memex.data_dir)
+            eventually(lambda: ("Settings" in daemon.info["trouble"]) == is_bad)  # noqa: B023
+        assert daemon.info["startedAt"] == started
         assert memex.json("stop")["stopped"]
         assert daemon.process.wait(20) == 0
     assert not memex.json("stop")["stopped"]
-    assert not memex.json("status")["needsRestart"]
 
 
 def test_the_log_is_not_copied_into_the_file_that_launchd_never_rotates(memex, home):

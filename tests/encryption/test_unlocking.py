@@ -128,6 +128,7 @@ def test_a_keychain_locked_at_login_makes_the_daemon_and_a_server_wait(plain, ph
         call["params"] = {"name": "search_vault", "arguments": {"query": "herons"}}
         accept = {"Accept": "application/json, text/event-stream"}
         assert "sluice" in str(daemon.request("/mcp", call, key=key, headers=accept))
+        assert "has read" in plain.run("config", "set", "OMNICONTEXT_NO_NOTES", "1").stdout
         assert not daemon.info["trouble"]
 
 

@@ -54,7 +54,8 @@ def test_the_main_key_is_made_once_and_can_be_rotated(memex):
     with memex.daemon() as daemon:
         assert daemon.request("/health", key=first)[0] == 200
         rotated = memex.json("keys", "rotate", "main")
-    assert "Restart the daemon" in rotated["message"]
+        assert daemon.request("/health", key=first)[0] == 401
+        assert daemon.request("/health", key=rotated["key"])[0] == 200
     assert first != rotated["key"] == memex.json("keys", "show")["key"]
 
 

@@ -121,7 +121,7 @@ def rotate_key(vault: Vault, name: str) -> str:
 
 
 def rotate_main_key(settings: Settings) -> str:
-    """A running daemon takes only the old one until it is restarted."""
+    """A running daemon takes only the old one until it has read its settings again."""
     if os.environ.get("OMNICONTEXT_API_KEY", "").strip():
         raise MemexError(
             "The main key comes from OMNICONTEXT_API_KEY in the environment, so it was not "

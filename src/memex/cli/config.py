@@ -36,15 +36,23 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
         say(f"{name}={int(value) if isinstance(value, bool) else '' if value is None else value}")
 
 
+def applied(data_dir: Path) -> str:
+    """Has a running daemon read the settings again, and says how that went."""
+    if presence.apply_settings(data_dir):
+        return " The daemon has read the new settings."
+    if not (daemon := presence.find_daemon(data_dir)):
+        return ""
+    if daemon.get("restarts"):
+        return " The daemon has not taken up the new settings yet: see `memex status`."
+    return f" The daemon reads the settings at its next start: {RESTART}"
+
+
 def _save(name: str, value: str, as_json: bool) -> None:
     save_setting(data_dir := find_data_dir(), name, value)
     message = f"{name} is saved." if value else f"{name} is back at its default."
     if missing := [p for p in paths_in(name, value) if not Path(p).expanduser().exists()]:
         message += f" Not there now: {', '.join(missing)}."
-    if presence.daemon_fact(data_dir, "waiting"):
-        presence.wake_daemon(data_dir)
-    elif presence.find_daemon(data_dir):
-        message += f" The daemon reads it at its next start: {RESTART}"
+    message += applied(data_dir)
     if os.environ.get(name):
         message += " The environment also sets it, and that wins."
     conclude({"ok": True, "message": message}, as_json)

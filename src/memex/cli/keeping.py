@@ -121,7 +121,8 @@ def sync(
 
     reports = []
     with open_vault() as vault:
-        if presence.has_old_settings(vault.settings):
+        is_behind = presence.has_old_settings(vault.settings)
+        if is_behind and not presence.apply_settings(vault.settings.data_dir):
             warn(OLD_SETTINGS)
         for name in [source] if source else _COMMANDS:
             with progress(f"Syncing {name}") as advance:

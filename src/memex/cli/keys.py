@@ -116,7 +116,7 @@ def list_(as_json: AsJson = False) -> None:
 def _rotate_main() -> tuple[str, str]:
     token = keys.rotate_main_key(settings := load_settings())
     message = "Give the new key to whatever used the old one."
-    if presence.find_daemon(settings.data_dir):
+    if not presence.apply_settings(settings.data_dir) and presence.find_daemon(settings.data_dir):
         message = f"Restart the daemon now: until then it takes only the old key. {message}"
     return token, message
 

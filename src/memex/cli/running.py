@@ -14,9 +14,9 @@ from memex.vault.status_text import status_lines
 
 def run() -> None:
     """Run the daemon in the foreground: capture, the HTTP API, MCP over HTTP and the web page."""
-    from memex.daemon.main import run_daemon, start_afresh
+    from memex.daemon.main import run_daemon
 
-    run_daemon(load_settings(sealed=False), progress=announced_progress, restart=start_afresh)
+    run_daemon(load_settings(sealed=False), progress=announced_progress, restarts=True)
 
 
 def stop(as_json: AsJson = False) -> None:

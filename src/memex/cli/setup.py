@@ -221,7 +221,7 @@ def _start(plan: _Plan, settings: Settings) -> None:
     if plan.service:
         with plan.step():
             say(control.install(settings.data_dir))
-    elif presence.find_daemon(settings.data_dir):
+    elif not presence.apply_settings(settings.data_dir) and presence.find_daemon(settings.data_dir):
         warn("The running daemon keeps its old settings until you restart it.")
 
 

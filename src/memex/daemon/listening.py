@@ -7,6 +7,7 @@ import socket
 from functools import partial
 from pathlib import Path
 
+from memex.daemon.restarting import Handover
 from memex.daemon.supervisor import Supervisor
 from memex.errors import MemexError, cause_of
 from memex.extension import packages, pairing
@@ -38,8 +39,16 @@ def _refresh_extension(data_dir: Path, port: int) -> None:
         log.warning("%s", cause_of(error))
 
 
-def _listen(vault: Vault, supervisor: Supervisor) -> None:
-    with _bind(vault.settings.port) as listener:
+def _kept_open(port: int, handover: Handover) -> socket.socket:
+    if handover.listener and port not in (0, handover.listener.getsockname()[1]):
+        handover.close_port()
+    handover.listener = handover.listener or _bind(port)
+    return handover.listener.dup()
+
+
+def _listen(vault: Vault, supervisor: Supervisor, handover: Handover | None) -> None:
+    port = vault.settings.port
+    with _kept_open(port, handover) if handover else _bind(port) as listener:
         port = listener.getsockname()[1]
         _refresh_extension(vault.settings.data_dir, port)
         supervisor.announce(port=port, url=f"http://{LOOPBACK}:{port}")
@@ -53,5 +62,5 @@ def _listen(vault: Vault, supervisor: Supervisor) -> None:
         serve(vault, listener, supervisor.stop, relay=True)
 
 
-def start_http(vault: Vault, supervisor: Supervisor) -> None:
-    supervisor.start(NAME, partial(_listen, vault, supervisor))
+def start_http(vault: Vault, supervisor: Supervisor, *, handover: Handover | None = None) -> None:
+    supervisor.start(NAME, partial(_listen, vault, supervisor, handover))

@@ -29,6 +29,10 @@ def is_encrypted(data_dir: Path) -> bool:
     return os.path.exists(data_dir / HEADER)  # noqa: PTH110 - this never raises
 
 
+def remember(key: Key, command: str | None) -> None:
+    _found[key.id, command] = key
+
+
 def header_for(key: Key, command: str | None) -> bytes:
     """Keeps the key: under the command's passphrase if there is one, else in the keychain."""
     header: Json = {"format": _FORMAT, "id": key.id}
@@ -44,7 +48,7 @@ def header_for(key: Key, command: str | None) -> bytes:
                 f"The key has nowhere to be kept. {error} On a machine with no keychain, set "
                 f"{KEY_COMMAND} to a command that prints a passphrase."
             ) from None
-    _found[key.id, command] = key
+    remember(key, command)
     return json.dumps(header, indent=2).encode()
 
 

@@ -78,7 +78,7 @@ def obstacles(settings: Settings, url: str) -> list[str]:
             not presence.find_daemon(settings.data_dir)
         ),
         f"The daemon refuses the host {host} unless it is in OMNICONTEXT_ALLOWED_HOSTS or "
-        "OMNICONTEXT_PUBLIC_URL. Set one with `memex config set`, and restart the daemon.": (
+        "OMNICONTEXT_PUBLIC_URL. Set one with `memex config set`.": (
             not Hosts(settings).allows(host)
         ),
         "A phone cannot reach a loopback address.": is_loopback(host),

@@ -59,7 +59,7 @@ def status_lines(status: Json) -> Iterator[str]:
         encrypted = ", encrypted" if status.get("encrypted") else ""
         yield f"Vault: {status['dataDir']}, {status['bytes'] / 1e6:,.1f} MB{encrypted}"
     yield from _daemon(status["daemon"])
-    if status.get("needsRestart"):
+    if status.get("needsRestart") and not status["daemon"].get("restarts"):
         yield OLD_SETTINGS
     if tunnel := status.get("tunnel"):
         yield f"Tunnel: open at {tunnel}"
