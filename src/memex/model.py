@@ -246,6 +246,10 @@ def link_text(url: str, words: str | None) -> str:
 CARRIED_OVER = "carriedOver"
 # In a conversation's metadata: when it last changed, in ISO form.
 UPDATED_AT = "updatedAt"
+# In a page's metadata: the last and the first visit that brought its text, and the last one that
+# the extension told of.
+VISIT_TIMES = "textSeenAt", "textFirstSeenAt", "browserSeenAt"
+TEXT_SEEN_AT, TEXT_FIRST_SEEN_AT, BROWSER_SEEN_AT = VISIT_TIMES
 
 
 def form_of(record: Record) -> Form:

@@ -12,6 +12,7 @@ from memex.daemon import capture, logs, supervisor
 from memex.daemon.supervisor import Supervisor
 from memex.settings import load_settings
 from tests.support.history import ChromiumHistory
+from tests.support.mcp import over_stdio
 from tests.support.needs import eventually
 from tests.support.vaults import ago, copy, everything, found, write_lines
 
@@ -170,3 +171,17 @@ logging.getLogger("memex").info("started")"""
             command = [sys.executable, "-c", script]
             subprocess.run(command, env=environment, stderr=stderr, check=True)
         assert ("started" in path.read_text()) == is_copied
+
+
+def test_an_open_stdio_server_follows_the_settings(memex, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "oars.md").write_text("Varnish the oars")
+    del memex.env["OMNICONTEXT_FETCH_LINKS"]
+    with over_stdio(memex) as assistant:
+        memex.run("config", "set", "OMNICONTEXT_NOTES_DIRS", notes)
+        memex.run("config", "set", "OMNICONTEXT_FETCH_LINKS", "0")
+        assistant.ask("sync_notes_now")
+        assert "Varnish" in assistant.ask("search_vault", query="oars")
+        assert "fetching is off" in assistant.ask(
+            "read_page", id=memex.found("oars")[0]["id"], fails=True
+        )

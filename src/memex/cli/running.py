@@ -37,7 +37,7 @@ def mcp() -> None:
         except VaultLocked as error:  # An assistant shows a tool's error, but not its server's.
             warn(str(error))
             vault = load_settings(sealed=False)
-        serve_stdio(vault)
+        serve_stdio(vault, follows_settings=True)
 
 
 def status(as_json: AsJson = False) -> None:

@@ -21,6 +21,7 @@ from memex.daemon.tunnel import start_tunnel
 from memex.desktop.processes import on_stop_signals
 from memex.encryption import staging, unlocking
 from memex.errors import MemexError, VaultLocked
+from memex.model import Json
 from memex.settings import Settings, load_settings, vault_key, with_api_key, with_sealed
 from memex.store.opening import FILE_NAME, require_own_key
 from memex.vault import Vault
@@ -51,13 +52,15 @@ class _Daemon:
     def __init__(self, settings: Settings, handover: Handover | None) -> None:
         self._settings, self._handover = settings, handover
         self._stamp: object = None if handover else presence.settings_stamp(settings)
-        info = {
+        info: Json = {
             "pid": os.getpid(),
             "version": __version__,
             "startedAt": clock.to_iso(clock.now()),
             "fetchesLinks": settings.fetch_links,
             "restarts": handover is not None,
         }
+        if handover and handover.listener:  # Or `memex tunnel` would take it for a stranger's.
+            info["port"] = handover.listener.getsockname()[1]
         self._supervisor = Supervisor(settings.data_dir, info)
         self._asked_to_stop = threading.Event()
         # Whichever thread the system gives a signal to, this pipe wakes the main one.
@@ -111,6 +114,7 @@ class _Daemon:
             has_waited = True
             if self._handover and not is_converting:
                 self._handover.close_port()
+                supervisor.announce(port=None)
             self._is_woken(seconds)
             if not is_converting:
                 self._follow_settings(sealed=False)

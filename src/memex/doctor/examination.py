@@ -148,7 +148,7 @@ def check_daemon(
             fix = "Stop that program, or `memex config set OMNICONTEXT_PORT NUMBER`."
             yield Finding("Port", "warning", f"Another program is using {settings.port}.", fix)
         return
-    port = f", port {daemon['port']}" if "port" in daemon else ""
+    port = f", port {daemon['port']}" if daemon.get("port") else ""
     yield Finding("Daemon", "ok", f"Running (process {daemon['pid']}{port}).")
     if daemon["version"] != __version__:
         message = f"It is version {daemon['version']}, but {__version__} is installed."

@@ -21,7 +21,10 @@ from memex.ingest.identity import (
 )
 from memex.ingest.offers import Arrival
 from memex.model import (
+    BROWSER_SEEN_AT,
     CARRIED_OVER,
+    TEXT_FIRST_SEEN_AT,
+    TEXT_SEEN_AT,
     UPDATED_AT,
     Form,
     Item,
@@ -38,9 +41,6 @@ from memex.text.paths import path_from
 from memex.text.urls import anchor_of, is_amp, url_identity
 
 R = TypeVar("R", bound=Record)
-# In a page's metadata: the last and the first visit that brought its text, and the last one that
-# the extension told of.
-TEXT_SEEN_AT, TEXT_FIRST_SEEN_AT, BROWSER_SEEN_AT = "textSeenAt", "textFirstSeenAt", "browserSeenAt"
 # The extension and the browser's history time one visit a little differently.
 SAME_VISIT = 10 * clock.SECOND
 _UNREAD_COUNT = re.compile(r"\(\d+\+?\) ?")

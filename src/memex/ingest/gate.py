@@ -128,9 +128,7 @@ class Gate:
             intake = Intake(tx, self.database.digest, self.settings, arrival, restore=restore)
             outcomes = [intake.take(c) if isinstance(c, Cleared) else c for c in checked]
             meta.count(tx.sql, _tally(offers, checked, outcomes, arrival))
-            visits = (
-                self._queue_visits(tx, offers, outcomes) if arrival is Arrival.SYNCED else False
-            )
+            visits = arrival is Arrival.SYNCED and self._queue_visits(tx, offers, outcomes)
             if also:
                 also(tx)
         if visits or any(outcome.queued for outcome in outcomes):
@@ -198,9 +196,8 @@ class Gate:
             else:
                 record.status, job = "pending", "link"
         elif record.form == "page" and scrubber.url_had_secret and not record.has_text:
-            if "REDACTED" not in (
-                record.url or ""
-            ):  # The secret went with a part that is not kept.
+            # The secret went with a part of the address that is not kept.
+            if "REDACTED" not in (record.url or ""):
                 record.status, record.reason = "partial", visit_jobs.HOLDS_A_SECRET
         elif record.status == "pending" and not job:
             record.status, record.reason = "partial", "it had not been read when it was exported"

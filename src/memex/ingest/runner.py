@@ -17,10 +17,10 @@ from memex.filters import site_of
 from memex.ingest import rereading, visit_jobs
 from memex.ingest.exclusions import excluding_rule
 from memex.ingest.file_offers import is_nameless
-from memex.ingest.forms import TEXT_FIRST_SEEN_AT, TEXT_SEEN_AT, is_improvement
+from memex.ingest.forms import is_improvement
 from memex.ingest.gate import Gate
 from memex.ingest.worker import Task, Worker
-from memex.model import Extracted, Item
+from memex.model import TEXT_FIRST_SEEN_AT, TEXT_SEEN_AT, Extracted, Item
 from memex.store import controls, items, jobs, meta
 from memex.store.jobs import FETCH_KINDS, FRESH, SPARE_TIME, Job, JobKind
 from memex.text.display import storable

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from memex.model import MAX_TEXT_CHARS, Item, Mark, Record
+from memex.model import MAX_TEXT_CHARS, VISIT_TIMES, Item, Mark, Record
 from memex.privacy.secrets import Finding, SecretFilter, apply_findings, marker
 from memex.store.brought import Brought
 from memex.text.display import storable
@@ -19,7 +19,6 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _TELLING_CHARS = 8
 # Values that Memex computed itself. They are hashes, which a user's pattern could well match.
 _OWN_KEYS = ("sha256", "noteId")
-_OWN_TIMES = ("textSeenAt", "textFirstSeenAt", "browserSeenAt")
 _OWN_VALUE = re.compile(r"[0-9a-f]{64}|x-coredata://[0-9A-F-]+/ICNote/p\d+|[a-z]+[:-][0-9a-f]+")
 
 
@@ -153,7 +152,7 @@ class Scrubber:
             return self._field(value, name)
         if (
             isinstance(value, int)
-            and name not in _OWN_TIMES
+            and name not in VISIT_TIMES
             and (cleaned := self._field(str(value), name)) != str(value)
         ):
             return cleaned

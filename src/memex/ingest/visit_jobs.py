@@ -6,8 +6,7 @@ import apsw
 
 from memex import clock
 from memex.ingest import pages
-from memex.ingest.forms import BROWSER_SEEN_AT
-from memex.model import Item
+from memex.model import BROWSER_SEEN_AT, Item
 from memex.settings import Settings
 from memex.store import items, jobs
 from memex.text.urls import video_id

@@ -12,11 +12,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, ImageContent, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
-from memex import __version__
+from memex import __version__, presence
 from memex.errors import MemexError, NotFound, VaultError
 from memex.mcp import replies
 from memex.model import LIST_ORDERS, SEARCH_ORDERS, SUBTYPES, TYPES, VIAS, ItemType, Json
-from memex.settings import Settings
+from memex.settings import Settings, load_settings
 from memex.text.display import one_line
 from memex.text.holdings import HOLDINGS
 from memex.vault import Grant, Vault, shapes
@@ -409,24 +409,30 @@ def build_server(tools: Tools, **options: Any) -> MCPServer[Any]:
 class _StdioTools(Tools):
     """An assistant keeps its server for weeks, so this one follows a restore or an unlocking."""
 
-    def __init__(self, vault: Vault | Settings) -> None:
+    def __init__(self, vault: Vault | Settings, follows_settings: bool) -> None:
         self._grant_of = local_grant
         self._given = self._held = vault
-        self.can_fetch = (vault if isinstance(vault, Settings) else vault.settings).fetch_links
+        settings = vault if isinstance(vault, Settings) else vault.settings
+        self.can_fetch = settings.fetch_links
+        self._follows_settings, self._stamp = follows_settings, presence.settings_stamp(settings)
         self._lock = threading.Lock()
 
     def _current(self) -> Vault:
         with self._lock:
             held = self._held
-            self._held = Vault.open(held) if isinstance(held, Settings) else held.reopened()
-            return self._held
+            self._held = vault = Vault.open(held) if isinstance(held, Settings) else held.reopened()
+            if self._follows_settings:
+                if (stamp := presence.settings_stamp(vault.settings)) != self._stamp:
+                    vault.use_settings(load_settings(sealed=False))
+                self._stamp, self.can_fetch = stamp, vault.settings.fetch_links
+            return vault
 
     def close(self) -> None:
         if isinstance(self._held, Vault) and self._held is not self._given:
             self._held.close()
 
 
-def serve_stdio(vault: Vault | Settings) -> None:
+def serve_stdio(vault: Vault | Settings, *, follows_settings: bool = False) -> None:
     """Until the client closes its end. Given settings, each call tries to open their vault."""
-    with closing(_StdioTools(vault)) as tools:
+    with closing(_StdioTools(vault, follows_settings)) as tools:
         build_server(tools).run("stdio")

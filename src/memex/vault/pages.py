@@ -2,11 +2,11 @@
 
 from memex import clock
 from memex.ingest import pages
-from memex.ingest.forms import BROWSER_SEEN_AT, SAME_VISIT, TEXT_SEEN_AT
+from memex.ingest.forms import SAME_VISIT
 from memex.ingest.gate import Gate
 from memex.ingest.offers import Arrival, Offer, Outcome, Verdict
 from memex.ingest.pages import Withheld
-from memex.model import Extracted, Item, Record, Sighting, link_text
+from memex.model import BROWSER_SEEN_AT, TEXT_SEEN_AT, Extracted, Item, Record, Sighting, link_text
 from memex.store import items
 
 __all__ = ["Pages", "Withheld"]

@@ -113,6 +113,10 @@ class Vault:
         with self.database.read():
             pass
 
+    def use_settings(self, settings: Settings) -> None:
+        """From the next call on. They must be those of the same data folder."""
+        self.settings = self.gate.settings = settings
+
     def __enter__(self) -> Self:
         return self
 

@@ -18,6 +18,7 @@ from memex.model import (
     SUBTYPES,
     TYPES,
     VIAS,
+    VISIT_TIMES,
     Item,
     ItemType,
     Json,
@@ -203,7 +204,7 @@ _METADATA = (
     Field("noteId", None, TEXT),
     Field("words", None, TEXT),
     Field("aliases", None, Kind({"type": "array", "items": TEXT.schema}, _strings)),
-    *(Field(name, None, _TIME) for name in ("textSeenAt", "textFirstSeenAt", "browserSeenAt")),
+    *(Field(name, None, _TIME) for name in VISIT_TIMES),
     Field("blobUri", None, Kind(TEXT.schema)),
     Field("pictureCount", None, COUNT),
 )

@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
+from memex.clock import YEAR_2200
 from memex.errors import InvalidInput
 from memex.text.times import parse_instant
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([,.'’\s])\d{3}(?:\1\d{3})+")
 # From 1973 to 2200, so that a number's size tells its unit.
-_EARLIEST, _LATEST = 10**11, 7_258_118_400_000
+_EARLIEST = 10**11
 
 
 class Row(NamedTuple):
@@ -33,7 +34,7 @@ def instant(value: object, name: str) -> int | None:
             return None
         thousandths = int(whole + fraction.ljust(3, "0")[:3])
         readings = thousandths, thousandths // 1000, thousandths // 1_000_000
-        return next(at for at in readings if _EARLIEST <= at < _LATEST)
+        return next(at for at in readings if _EARLIEST <= at < YEAR_2200)
     except (InvalidInput, ValueError, StopIteration):
         raise InvalidInput(
             f"{name} must be a Unix time, or a time such as 2026-08-10T09:00:00Z"

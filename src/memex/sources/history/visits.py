@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from zlib import crc32
 
+from memex.clock import YEAR_2200
 from memex.desktop.browsers import Profile
 from memex.errors import SourceError
 from memex.model import Record, Sighting
@@ -19,7 +20,6 @@ from memex.sources.snapshot import Row, Snapshot, as_text
 
 _MAX_URL_BYTES = 16_384
 _MAX_TITLE_BYTES = 4096
-_YEAR_2200 = 7_258_118_400_000
 
 BATCH_VISITS = 1000
 WATCHED_VISITS = 100
@@ -135,7 +135,7 @@ def _select(family: _Family, columns: set[str]) -> str:
 
 def _visit(row: Row) -> Visit:
     visit_id, time, url, title, not_a_page = row
-    at = int(time) if time and 0 < time < _YEAR_2200 else None
+    at = int(time) if time and 0 < time < YEAR_2200 else None
     return Visit(visit_id, at, as_text(url), " ".join(as_text(title).split()), not not_a_page)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from memex.clock import SECOND
+from memex.clock import SECOND, YEAR_2200
 from memex.desktop.osascript import DATABASE_FIX, ask_notes
 from memex.errors import SourceError, SourceUnavailable
 from memex.model import Record, Sighting
@@ -32,7 +32,6 @@ _TRASH_FOLDER = 1
 _TABLE = "com.apple.notes.table"
 _NOTES_PER_QUERY = 50
 _APPLE_EPOCH = 978_307_200
-_YEAR_2200 = 7_258_118_400
 
 NOTES_PER_CALL = 50
 
@@ -223,7 +222,7 @@ class NoteStore:
 
 
 def _instant(seconds: object) -> int | None:
-    if isinstance(seconds, int | float) and 0 < seconds + _APPLE_EPOCH < _YEAR_2200:
+    if isinstance(seconds, int | float) and 0 < seconds + _APPLE_EPOCH < YEAR_2200 / SECOND:
         return int((seconds + _APPLE_EPOCH) * 1000)
     return None
 
