@@ -18,7 +18,7 @@ from tests.support.needs import shared
 
 FILTER = SecretFilter()
 TOKEN = fill("«gh+p_+alnum:36»")[0]
-# Nothing but context could tell these apart; docs/secrets.md lists them as limits.
+# Nothing but context could tell these apart; docs/limits.md lists them as limits.
 AMBIGUOUS = ("«hex:8»\n", "apple banana cherry")
 
 # One sample for each kind of provider token.

@@ -34,7 +34,7 @@ def story(phrase):
 
 
 class Caller:
-    """Signs requests as docs/extension.md says."""
+    """Signs requests as docs/http.md says."""
 
     def __init__(self, url, key):
         self.key, self.port = key, int(url.rpartition(":")[2])

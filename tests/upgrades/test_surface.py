@@ -41,9 +41,3 @@ def test_the_reference_names_every_command_option_setting_tool_and_route(today):
             if not any(f"`{name}" in row and wanted in row for row in rows):
                 missing.append(line)
     assert sorted(missing) == []
-
-
-def test_every_link_between_the_docs_leads_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"

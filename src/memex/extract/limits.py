@@ -1,4 +1,4 @@
-"""Every limit on reading a file. `docs/formats.md` states each of them."""
+"""Every limit on reading a file. `docs/limits.md` states the main ones."""
 
 MB = 1024 * 1024
 

@@ -1,7 +1,7 @@
 """The browser extension's routes. They take its own key only, and only from this machine.
 
 A request is signed with that key, and its reply is signed in return. The signature is checked
-before the body is read. docs/extension.md has the protocol.
+before the body is read. docs/http.md has the protocol.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""The secret filter: finds, redacts and refuses credentials. `docs/secrets.md` has the rules.
+"""The secret filter: finds, redacts and refuses credentials. `privacy/rules/` has the rules.
 
 They are imported where they are used, so that a search, which needs none, starts sooner.
 """
