@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from memex.encryption import staging, unlocking
 from memex.encryption.key import Key
-from memex.errors import SettingsError
+from memex.errors import SettingsError, VaultLocked
 from memex.private_files import write_private
 
 DATA_DIR = "OMNICONTEXT_DATA_DIR"
@@ -217,9 +217,10 @@ def read_sealed(data_dir: Path, key: Key | None) -> dict[str, str]:
     if not (key and path.is_file()):
         return {}
     if (text := key.unseal(SEALED_FILE, path.read_bytes())) is None:
-        raise SettingsError(
-            f"{path} is damaged. Delete it: Memex then makes a new main key, and "
-            "CLOUDFLARE_TUNNEL_TOKEN has to be set again."
+        raise VaultLocked(
+            f"{path} was sealed with another key than this vault's, or has been changed.",
+            fix="Delete it: Memex then makes a new main key, and CLOUDFLARE_TUNNEL_TOKEN has to "
+            "be set again.",
         )
     return dict(json.loads(text))
 
@@ -260,6 +261,15 @@ def paths_in(name: str, text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def _sealing_key(data_dir: Path, command: str | None) -> Key | None:
+    """A vault that has lost its header is still encrypted, and must get no secret in plain."""
+    from memex.encryption.file_header import needs_key
+
+    if not (key := vault_key(data_dir, command)) and needs_key(data_dir):
+        raise unlocking.unusable_header(data_dir)
+    return key
+
+
 def save_setting(data_dir: Path, name: str, text: str, *, key_command: str | None = None) -> None:
     """Check one setting and keep it in the data folder's `.env`; empty text is the default."""
     from dotenv import set_key
@@ -275,7 +285,7 @@ def save_setting(data_dir: Path, name: str, text: str, *, key_command: str | Non
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     staging.settle(data_dir)
     path = data_dir / ".env"
-    if name in SEALED_NAMES and (key := vault_key(data_dir, key_command)):
+    if name in SEALED_NAMES and (key := _sealing_key(data_dir, key_command)):
         values = read_sealed(data_dir, key) | {name: text.strip()}
         write_sealed(data_dir, key, {name: value for name, value in values.items() if value})
         write_private(path, env_without(path, (name,)).encode())

@@ -8,10 +8,14 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from unittest.mock import Mock
 
 import pytest
 
+from memex import presence
+from memex.cli.encryption import _daemon_afterwards, encrypt_and_describe
+from memex.encryption import staging
 from memex.errors import VaultError
 from memex.store import integrity
 from memex.vault import conversion
@@ -139,6 +143,44 @@ def test_a_save_that_waited_for_the_conversion_is_refused_and_not_lost(with_pass
             with pytest.raises(VaultError, match="replaced"):
                 save.result()
     assert len(waiting) == 2
+
+
+def test_the_loser_of_two_conversions_leaves_only_the_winners_key(plain, keyring):
+    with opened(plain) as winner, opened(plain) as loser:
+        conversion.encrypt(winner.database, winner.settings, show_phrase=print)
+        kept = keyring.entries()
+        with pytest.raises(VaultError, match="came first"):
+            conversion.encrypt(loser.database, loser.settings, show_phrase=print)
+    assert len(kept) == 1 and keyring.entries() == kept
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_daemon_with_no_key_is_not_said_to_capture(tmp_path, monkeypatch, interrupted):
+    """It announces its trouble a moment before it announces that it waits."""
+    (tmp_path / "encryption.json").touch()
+    trouble = {"trouble": {"Vault": "No key."}}
+    last = KeyboardInterrupt if interrupted else trouble | {"waiting": "key"}
+    monkeypatch.setattr(presence, "find_daemon", Mock(side_effect=[trouble, last]))
+    (line,) = _daemon_afterwards(tmp_path, {"restarts": True})
+    assert ("not resumed yet" if interrupted else "captures nothing. No key.") in line
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_ctrl_c_ends_with_the_truth(plain, keyring, monkeypatch, capsys, is_committed):
+    commit = staging.commit
+
+    def interrupted(data_dir):
+        if is_committed:
+            commit(data_dir)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(staging, "commit", interrupted)
+    reply = {}
+    with opened(plain) as vault, suppress(KeyboardInterrupt):
+        reply = encrypt_and_describe(vault, as_json=True)
+    assert ("recoveryPhrase" in reply) == bool(keyring.entries()) == is_committed
+    assert ("as it was" in capsys.readouterr().err) != is_committed
+    assert bool(files_showing(plain.data_dir, "herons")) != is_committed
 
 
 # Dies at the given one of the calls that change a name in the data folder.

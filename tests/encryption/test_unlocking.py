@@ -10,6 +10,7 @@ import pytest
 from memex.encryption import keychain
 from memex.encryption.key import Key
 from memex.errors import InvalidInput
+from memex.settings import write_sealed
 from tests.encryption.conftest import snapshot
 from tests.support.encryption import passphrase_command
 from tests.support.mcp import over_stdio
@@ -47,7 +48,12 @@ def test_a_bad_passphrase_is_named(encrypted, command, words):
 
 @pytest.mark.parametrize(
     ("command", "words"),
-    [("true", "printed nothing"), ("/no/such", "cannot be run"), ("a 'b", "not valid")],
+    [
+        ("true", "printed nothing"),
+        ("/no/such", "cannot be run"),
+        ("a 'b", "not valid"),
+        ("od -N16 /dev/urandom", "something else each time"),
+    ],
 )
 def test_a_command_that_gives_no_passphrase_encrypts_nothing(plain, command, words):
     plain.env["OMNICONTEXT_KEY_COMMAND"] = command
@@ -82,6 +88,23 @@ def test_a_wrong_entry_or_a_lost_header_is_mended_by_the_phrase(plain, phrase, k
     require_named(plain, "encryption.json", "memex unlock")
     plain.run("unlock", input=phrase)
     assert plain.found("herons")
+
+
+def test_a_lost_header_lets_no_secret_be_written_in_plain(encrypted):
+    (encrypted.data_dir / "encryption.json").unlink()
+    before = snapshot(encrypted.data_dir)
+    for command in (("keys", "show"), ("config", "set", "CLOUDFLARE_TUNNEL_TOKEN", "t0k3n")):
+        assert "encryption.json" in encrypted.run(*command, status=1).stderr
+    assert encrypted.json("status", status=1)["encrypted"] is True
+    assert snapshot(encrypted.data_dir) == before
+
+
+def test_secrets_from_under_another_key_are_not_called_damaged(encrypted):
+    """As after restoring a backup from before the vault was decrypted and encrypted again."""
+    write_sealed(encrypted.data_dir, Key.random(), {})
+    (check,) = (c for c in encrypted.json("doctor", status=1)["checks"] if c["state"] == "fault")
+    for told in (encrypted.run("recent", status=1).stderr, f"{check['message']} {check['fix']}"):
+        assert "another key" in told and "Delete it" in told
 
 
 def test_another_vaults_file_is_not_called_damaged(encrypted, tmp_path):

@@ -15,7 +15,7 @@ from memex import presence
 from memex.cli.common import AsJson, Yes, open_vault
 from memex.cli.output import conclude, confirm, progress, say, warn
 from memex.encryption.key import PHRASE_WORDS, words_in
-from memex.encryption.unlocking import KEY_COMMAND
+from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
 from memex.errors import MemexError, NotFound
 from memex.model import Json
 from memex.settings import Settings, load_settings, read_env_file
@@ -44,6 +44,15 @@ def _agree(vault: Vault, what: str, verb: str, yes: bool) -> None:
         raise MemexError("Nothing was changed.")
 
 
+@contextmanager
+def _telling_of_ctrl_c() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        warn("Stopped. The vault is as it was.")
+        raise
+
+
 def _show_phrase(phrase: str) -> None:
     words = phrase.split()
     say("\nWrite down this recovery phrase and keep it away from this machine. It is shown once,")
@@ -60,15 +69,18 @@ def _daemon_afterwards(data_dir: Path, before: Json | None) -> Iterator[str]:
         yield "The daemon was stopped. Start it with `memex service install` or `memex run`."
         return
     deadline = time.monotonic() + _RESUME_SECONDS
-    while time.monotonic() < deadline:
-        daemon = presence.find_daemon(data_dir) or {}
-        if daemon.get("waiting") == "key":
-            yield f"The daemon is waiting, and captures nothing. {daemon['trouble']['Vault']}"
-            return
-        if "url" in daemon or (daemon.get("trouble") and not daemon.get("waiting")):
-            yield "The daemon is capturing again."
-            return
-        time.sleep(0.05)
+    # The conversion is done, and Ctrl-C must not cut off its report: that may hold the phrase.
+    with suppress(KeyboardInterrupt):
+        while time.monotonic() < deadline:
+            daemon = presence.find_daemon(data_dir) or {}
+            trouble = daemon.get("trouble", {})
+            if daemon.get("waiting") == "key" and "Vault" in trouble and is_encrypted(data_dir):
+                yield f"The daemon is waiting, and captures nothing. {trouble['Vault']}"
+                return
+            if "url" in daemon or (trouble and "Vault" not in trouble):
+                yield "The daemon is capturing again."
+                return
+            time.sleep(0.05)
     yield "The daemon has not resumed yet; `memex status` says why."
 
 
@@ -90,7 +102,8 @@ def encrypt_and_describe(vault: Vault, *, as_json: bool = False) -> Json:
     theirs = [str(data_dir / name) for name in vault.status()["leftovers"]]
     phrases: list[str] = []
     show = phrases.append if as_json else _show_phrase
-    conversion.encrypt(vault.database, vault.settings, show_phrase=show, progress=progress)
+    with _telling_of_ctrl_c():
+        conversion.encrypt(vault.database, vault.settings, show_phrase=show, progress=progress)
     lines = ["The vault is encrypted.", *_about_the_command(vault.settings)]
     lines += _daemon_afterwards(data_dir, daemon)
     lines.append("Backups and exports from before are still plain, Time Machine's too.")
@@ -136,7 +149,8 @@ def decrypt(yes: Yes = False, as_json: AsJson = False) -> None:
         data_dir = vault.settings.data_dir
         _agree(vault, _BEFORE_DECRYPTING.format(data_dir=data_dir), "Decrypt", yes)
         daemon = presence.find_daemon(data_dir)
-        conversion.decrypt(vault.database, progress=progress)
+        with _telling_of_ctrl_c():
+            conversion.decrypt(vault.database, progress=progress)
     lines = ["The vault is plain. Encrypted backups stay so, and still need their key."]
     lines += _daemon_afterwards(data_dir, daemon)
     conclude({"ok": True, "encrypted": False, "message": "\n".join(lines)}, as_json)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from memex import presence
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import announced_progress, conclude, print_json, say, warn
-from memex.encryption.unlocking import is_encrypted
+from memex.encryption.file_header import needs_key
 from memex.errors import VaultLocked
 from memex.settings import Settings, find_data_dir, load_settings
 from memex.vault import Vault
@@ -48,7 +48,7 @@ def status(as_json: AsJson = False) -> None:
     except VaultLocked as error:
         daemon = presence.find_daemon(data_dir := find_data_dir()) or {}
         waits = " The daemon is waiting, and captures nothing." if daemon.get("waiting") else ""
-        facts = {"encrypted": is_encrypted(data_dir), "daemon": {"running": bool(daemon)} | daemon}
+        facts = {"encrypted": needs_key(data_dir), "daemon": {"running": bool(daemon)} | daemon}
         conclude({"ok": False, "error": f"{error}{waits}"} | facts, as_json)
         return
     if as_json:

@@ -14,6 +14,7 @@ from memex.desktop.assistants import CLIENTS, Standing
 from memex.desktop.services import control, find_service, original
 from memex.doctor import sources
 from memex.doctor.findings import RESTART, Finding, guarded, report
+from memex.encryption.file_header import needs_key
 from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
 from memex.errors import MemexError, SettingsError, VaultDamaged, VaultError, VaultLocked
 from memex.ingest.importing.original import leftovers
@@ -113,7 +114,7 @@ def check_vault(data_dir: Path) -> Iterator[Finding]:
 
 def check_encryption(settings: Settings) -> Iterator[Finding]:
     name = "Encryption"
-    if not is_encrypted(settings.data_dir):
+    if not needs_key(settings.data_dir):
         yield Finding(name, "skipped", "Off. `memex encrypt` makes a copy of the folder useless.")
         return
     try:
@@ -122,6 +123,10 @@ def check_encryption(settings: Settings) -> Iterator[Finding]:
         yield Finding(name, "skipped", "On, but the vault is locked.")
         return
     yield Finding(name, "ok", "On, and this machine has the key.")
+    try:
+        with_sealed(settings)
+    except VaultLocked as error:
+        yield Finding(name, "fault", error.cause, error.fix)
     in_plain = read_env_file(settings.env_file)
     for secret in filter(in_plain.get, SEALED_NAMES):
         fix = f"`memex config set {secret} VALUE` seals it."
@@ -230,7 +235,7 @@ def _findings() -> Iterator[Finding]:
     data_dir, settings = find_data_dir(), None
     try:
         settings = load_settings(sealed=False)
-        with suppress(VaultLocked):  # The vault's own check tells of that.
+        with suppress(VaultLocked):  # Later checks tell of that.
             settings = with_sealed(settings)
     except SettingsError as error:
         yield _settings_fault(error)

@@ -37,7 +37,13 @@ def header_for(key: Key, command: str | None) -> bytes:
     """Keeps the key: under the command's passphrase if there is one, else in the keychain."""
     header: Json = {"format": _FORMAT, "id": key.id}
     if command:
-        header["passphrase"] = key.wrapped(passphrase_from(command))
+        # One that makes up a passphrase, as `openssl rand` does, would lose the vault for good.
+        if (passphrase := passphrase_from(command)) != passphrase_from(command):
+            raise MemexError(
+                f"{KEY_COMMAND} prints something else each time, so the vault would never open "
+                "again. It has to print a passphrase that is kept somewhere. Nothing was changed."
+            )
+        header["passphrase"] = key.wrapped(passphrase)
     else:
         from memex.encryption import keychain
 

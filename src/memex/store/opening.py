@@ -10,6 +10,7 @@ import apsw
 
 from memex import sqlite_package
 from memex.encryption import staging, unlocking
+from memex.encryption.file_header import is_plain, key_id_of
 from memex.encryption.key import Key
 from memex.errors import VaultDamaged, VaultError, VaultLocked, unusable_folder
 from memex.filters import SQL_FUNCTIONS
@@ -20,10 +21,6 @@ from memex.store.migrations import schema_version
 FILE_NAME = staging.DATABASE
 # AEGIS-256. With the processor's AES it reads a page three times as fast as ChaCha20 does.
 CIPHER = "aegis"
-_MAGIC = b"SQLite format 3\0"
-# The part of the header that stays readable: the room in each page for its nonce and tag, and
-# three constants.
-_ENCRYPTED_LAYOUT = bytes([64, 64, 32, 32])
 
 _DAMAGED = "is damaged. It was left as it is; `memex doctor --salvage` copies what is readable"
 _FULL = "cannot grow: the disk is full"
@@ -51,32 +48,11 @@ def _cause_in_disk(folder: Path) -> str | None:
     return None
 
 
-def _header(path: Path) -> bytes:
-    """Read through SQLite, since closing the file otherwise would drop this process's locks."""
-    flags = [apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_MAIN_DB, 0]
-    with suppress(apsw.Error):
-        file = apsw.VFSFile("unix", str(path), flags)
-        try:
-            return file.xRead(100, 0)
-        finally:
-            file.xClose()
-    return b""
-
-
-def key_id_of(path: Path) -> str | None:
-    """The id of the key that the file is encrypted with; None if it does not look encrypted."""
-    header = _header(path)
-    # Bytes 72 to 92 are zero in a plain file, even in one whose start is garbled.
-    if header[20:24] == _ENCRYPTED_LAYOUT and any(header[72:92]) and header[:16] != _MAGIC:
-        return header[:16].hex()
-    return None
-
-
 def require_own_key(path: Path, key: Key | None) -> None:
     """SQLite cannot tell a wrong key from damage, so this is asked before it."""
     if (found := key_id_of(path)) and not (key and _is_alike(found, key.id)):
         raise unlocking.unusable_header(path.parent)
-    if key and _header(path).startswith(_MAGIC):
+    if key and is_plain(path):
         raise VaultLocked(
             f"{path} is not encrypted, but the {unlocking.HEADER} beside it says so.",
             fix="They are from different copies: restore the whole data folder from one.",

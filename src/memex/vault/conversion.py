@@ -15,6 +15,7 @@ import apsw
 from memex import presence
 from memex.advance import Advance, Progress, _no_progress
 from memex.encryption import staging, unlocking
+from memex.encryption.file_header import key_id_of
 from memex.encryption.key import SEAL_BYTES, Key
 from memex.errors import InvalidInput, MemexError, VaultError
 from memex.private_files import write_private
@@ -69,7 +70,7 @@ def plain_leftovers(database: Database) -> list[Path]:
     data_dir = database.path.parent
     beside = [
         file.parent
-        for folder in data_dir.parent.iterdir()
+        for folder in data_dir.parent.glob("*")  # Unlike iterdir, it skips what cannot be listed.
         if folder != data_dir and folder.name.startswith(data_dir.name)
         if os.path.exists(file := folder / FILE_NAME)  # noqa: PTH110 - this never raises
     ]
@@ -124,7 +125,7 @@ def _check_pages(old: apsw.Connection, path: Path, key: Key | None, progress: Pr
     tables = [f'"{name}" NOT INDEXED' for (name,) in old.execute(query)]
     total = sum(old.execute(f"SELECT count(*) FROM {table}").get for table in tables)
     with closing(opening.connect(path, 0, key=key)) as new, progress("Checking", total) as advance:
-        if opening.key_id_of(path) != (key and key.id):
+        if key_id_of(path) != (key and key.id):
             raise VaultError("SQLite did not write the copy with the key that it was given.")
         for table in tables:
             both = (sql.execute(f"SELECT * FROM {table}") for sql in (old, new))
@@ -206,8 +207,10 @@ def _convert(
             before_commit()
             # Opened no sooner, since closing it drops SQLite's locks on the file.
             with database.path.open("r+b") as file:
-                staging.commit(data_dir)
-                _retire(frozen, file.fileno())
+                try:
+                    staging.commit(data_dir)
+                finally:
+                    _retire(frozen, file.fileno())
 
 
 def _converted(
@@ -219,6 +222,10 @@ def _converted(
 ) -> None:
     try:
         _convert(database, key, header, progress, before_commit)
+    except KeyboardInterrupt:
+        if not database.is_replaced():
+            raise
+        staging.settle(database.path.parent)  # Too late to stop, so it is finished and reported.
     except _FAILURES as error:
         failure = apsw.CorruptError() if isinstance(error, UnicodeError) else error
         done = "Its next use finishes the change." if database.is_replaced() else "It is as it was."
@@ -245,7 +252,8 @@ def encrypt(
         show = (lambda: None) if command else (lambda: show_phrase(key.phrase()))
         _converted(database, key, header, progress, show)
     finally:
-        if not (command or database.is_replaced()):
+        is_unused = not database.is_replaced() or key_id_of(database.path) not in (None, key.id)
+        if is_unused and not command:
             from memex.encryption import keychain
 
             with suppress(MemexError):
@@ -278,7 +286,7 @@ def unlock(data_dir: Path, phrase: str, command: str | None) -> None:
 def key_ids(data_dir: Path) -> set[str]:
     """Of the key that this folder needs. Either of the two places that name it may be damaged."""
     staging.settle(data_dir)
-    named = {opening.key_id_of(data_dir / FILE_NAME)}
+    named = {key_id_of(data_dir / FILE_NAME)}
     with suppress(OSError, ValueError, LookupError, TypeError):
         named.add(json.loads((data_dir / unlocking.HEADER).read_bytes())["id"])
     return {key_id for key_id in named if key_id}
