@@ -26,6 +26,8 @@ VIAS: tuple[Via, ...] = get_args(Via)
 
 # The most text that one item keeps. Longer text is cut, and the item says so.
 MAX_TEXT_CHARS = 10_000_000
+# The largest file that the page imports. It is held in memory meanwhile.
+MAX_IMPORT_BYTES = 1 << 30
 
 
 class Sighting(NamedTuple):
@@ -34,6 +36,17 @@ class Sighting(NamedTuple):
     at: int
     via: Via
     origin: str | None = None
+
+
+class Upload(NamedTuple):
+    """A file that is only in memory."""
+
+    name: str
+    data: bytes
+    modified_at: int
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 class Mark(NamedTuple):

@@ -1,6 +1,7 @@
 """One request and its reply on the wire: reading a body within limits, and what all replies say."""
 
 import asyncio
+import io
 import time
 from contextlib import suppress
 
@@ -34,16 +35,16 @@ class Exchange:
     async def body(self, limit: int) -> bytes:
         if self._declared_bytes > limit:
             raise too_large(limit)
-        chunks, size, began = [], 0, time.monotonic()
+        body, began = io.BytesIO(), time.monotonic()
         while self._has_unread_body:
-            lateness = max(0, time.monotonic() - began - size * _SECONDS_A_BYTE)
+            lateness = max(0, time.monotonic() - began - body.tell() * _SECONDS_A_BYTE)
             try:
-                chunks.append(await self._next_chunk(STALL_SECONDS - lateness))
+                body.write(await self._next_chunk(STALL_SECONDS - lateness))
             except TimeoutError:
                 raise Refusal(408, "The request's body stopped arriving.") from None
-            if (size := size + len(chunks[-1])) > limit:
+            if body.tell() > limit:
                 raise too_large(limit)
-        return b"".join(chunks)
+        return body.getvalue()
 
     async def _next_chunk(self, seconds: float) -> bytes:
         async with asyncio.timeout(seconds):
@@ -59,6 +60,19 @@ class Exchange:
 
         async def receive() -> Message:
             return waiting.pop() if waiting else await self._receive()
+
+        return receive
+
+    def on_demand(self, limit: int) -> Receive:
+        """Like `replay`, but nothing is read until the application asks for it."""
+        is_read = False
+
+        async def receive() -> Message:
+            nonlocal is_read
+            if is_read:
+                return await self._receive()
+            is_read = True
+            return {"type": "http.request", "body": await self.body(limit)}
 
         return receive
 

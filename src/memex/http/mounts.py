@@ -8,6 +8,7 @@ from starlette.types import ASGIApp
 
 from memex.http.exchange import MB, Exchange
 from memex.http.relay import Relay
+from memex.model import MAX_IMPORT_BYTES
 from memex.vault import Vault
 
 
@@ -28,6 +29,7 @@ class Mount:
 MCP_PATHS = ("/mcp", "/api/mcp")
 # What an assistant's own program calls, as opposed to what its user's browser opens.
 _CALLED_PATHS = (*MCP_PATHS, "/token", "/register", "/revoke")
+_IMPORT_PATH = "/app/api/import"
 _DISCOVERY = "/.well-known/"
 MOUNTS = (
     Mount(
@@ -57,9 +59,13 @@ class Mounted:
         return app
 
     async def answer(self, exchange: Exchange) -> None:
-        is_mcp = exchange.scope["path"] in MCP_PATHS
-        body = await exchange.body(_MAX_MCP_BYTES if is_mcp else _MAX_BODY_BYTES)
+        if (path := exchange.scope["path"]) == _IMPORT_PATH:
+            # So large a body is read only once the page has checked who sends it.
+            receive = exchange.on_demand(MAX_IMPORT_BYTES)
+        else:
+            limit = _MAX_MCP_BYTES if path in MCP_PATHS else _MAX_BODY_BYTES
+            receive = exchange.replay(await exchange.body(limit))
         async with self._loading:
             if self._app is None:
                 self._app = await asyncio.to_thread(self._load)
-        await self._app(exchange.scope, exchange.replay(body), exchange.send)
+        await self._app(exchange.scope, receive, exchange.send)

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -24,7 +24,8 @@ _PASSAGES_SHOWN = 3
 # An item whose whole text was typed comes before any other.
 _WHOLE_TEXT = 100.0
 _WEAK_SHARE = 0.5
-_DEPTHS = (10, 100, 1000, 10_000)
+MAX_RESULTS = 10_000
+_DEPTHS = (10, 100, 1000, MAX_RESULTS)
 _DEFAULT_EFFORT = Effort()
 
 
@@ -97,6 +98,7 @@ def search(
     by_meaning: Finder | None = None,
     reach: Where | None = None,
     order: str | None = None,
+    without: Collection[int] = (),
 ) -> Found:
     """`same_text` is the item whose whole text is the query, if there is one.
 
@@ -137,7 +139,8 @@ def search(
             return _in_turn(ranker.by_time(where, wanted, sorting), [by_key[key] for key in rest])
         return matches
 
-    matches = _in_stages(ranking, offset + limit)[offset : offset + limit]
+    matches = _in_stages(ranking, offset + limit + len(without))
+    matches = [match for match in matches if match.key not in without][offset : offset + limit]
     hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches]
     # Only corrections that show in a hit: the vocabulary also has words that the filter hides.
     shown = {word for hit in hits for word in hit.words}
@@ -219,6 +222,22 @@ def search_within(
     if by_meaning:
         matches = Hybrid(sql, by_meaning, query, ranker.concepts).among(matches, passage_ids)
     return _hit(sql, ranker, matches[0], most).passages if matches else []
+
+
+def having_any_word(sql: apsw.Connection, text: str, by_meaning: Finder | None) -> set[int]:
+    """The items that a search would reach in the end, unranked. For counting."""
+    query = read_query(text)
+    read_sentence(sql, query, Where())
+    ranker = Ranker(sql, query, _DEFAULT_EFFORT)
+    keys = ranker.searcher.items_with_any_word()
+    others = []
+    if by_meaning:
+        others = Hybrid(sql, by_meaning, query, ranker.concepts).in_vault([], Where(), _DEPTHS[1])
+    if query.is_only_hints:
+        others += ranker.by_hints(Where(), MAX_RESULTS)
+    elif not (keys or others) and query.hints and query.languages:
+        others = [match for match in ranker.by_hints(Where(), MAX_RESULTS) if match.is_sure]
+    return keys | {match.key for match in others}
 
 
 def having_every_word(sql: apsw.Connection, text: str) -> Sequence[int]:

@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
@@ -17,12 +17,13 @@ from memex.ingest import forgetting, upkeep
 from memex.ingest.exclusions import make_rule, predicate_of
 from memex.ingest.forgetting import Removal, Selection
 from memex.ingest.gate import Gate
+from memex.ingest.identity import id_name
 from memex.ingest.importing import files, original
 from memex.ingest.importing.files import ImportReport, Progress
 from memex.ingest.upkeep import PatternPreview
-from memex.model import Item, Json, Rule, RuleKind, Sighting, TimeRange
+from memex.model import Item, Json, Rule, RuleKind, Sighting, TimeRange, Upload
 from memex.search.engine import having_every_word, titled_with_every_word
-from memex.store import access, controls, items
+from memex.store import access, controls, items, names
 from memex.store.access import AccessLog
 from memex.text.display import storable
 from memex.text.times import parse_duration
@@ -73,6 +74,13 @@ class Owner:
             raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
         return Saved.of(self._gate.save(titled(offer, title)))
 
+    def _keys(self, sql: apsw.Connection, item_ids: Iterable[str]) -> Iterator[int]:
+        """Of those that still exist, by themselves or merged into another."""
+        for item_id in map(storable, item_ids):
+            digest = self._database.digest(id_name(item_id))
+            if key := items.key_of(sql, item_id) or names.look_up(sql, digest).item:
+                yield key
+
     def _preview(self, doomed: Selection) -> Preview:
         with self._database.read() as sql:
             examples = _previews(sql, sorted(doomed.items, reverse=True)[:_PREVIEWED_ITEMS])
@@ -91,24 +99,28 @@ class Owner:
         when: str | None = None,
         after: str | None = None,
         before: str | None = None,
+        ids: Collection[str] = (),
         **filters: Unpack[Filters],
     ) -> Preview:
         """Everything given must hold. A type or a time takes only the sightings that match."""
         where = Where.from_arguments(type, when, after, before)
         others = Where.of(Where.from_arguments(site=domain), Where.from_arguments(**filters))
-        if not (where or others or query):
+        if not (where or others or query or ids):
             raise InvalidInput("Say what to forget: ids, a query or a filter.")
         with self._database.read() as sql:
             worded = Selection()
             if query:
                 worded.items |= titled_with_every_word(sql, query)
                 worded.items |= dict.fromkeys(having_every_word(sql, query))
+            if ids:
+                named = Selection(dict.fromkeys(self._keys(sql, ids)))
+                worded = worded.within(named) if query else named
         if where or others:
             selection = forgetting.sightings_matching(self._database, Where.of(where, others))
-            selection = selection.within(worded) if query else selection
+            selection = selection.within(worded) if query or ids else selection
         else:
             selection = worded
-        selection.blank = None if others or query else forgetting.gap_for(where)
+        selection.blank = None if others or query or ids else forgetting.gap_for(where)
         return replace(self._preview(selection), where=where if selection.blank else None)
 
     def preview_pattern(self, pattern: str, advance: Advance = unwatched) -> PatternPreview:
@@ -176,7 +188,7 @@ class Owner:
         presence.wake_daemon(self._data_dir)
 
     def import_file(
-        self, path: Path, progress: Progress = unwatched, *, restore: bool = False
+        self, path: Path | Upload, progress: Progress = unwatched, *, restore: bool = False
     ) -> ImportReport:
         report = files.import_file(self._gate, path, progress, restore=restore)
         # The pictures of the TypeScript Memex wait unpainted, and unseen, until they are read.
@@ -217,8 +229,7 @@ class Owner:
     def previews(self, item_ids: Sequence[str]) -> list[Item]:
         """Those that still exist, each with enough of its text to name it."""
         with self._database.read() as sql:
-            keys = filter(None, (items.key_of(sql, storable(item_id)) for item_id in item_ids))
-            return _previews(sql, keys)
+            return _previews(sql, self._keys(sql, item_ids))
 
     def accesses(self, limit: int = 50, client: str | None = None) -> list[Json]:
         self._access.flush()

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Self, Unpack
 
@@ -188,8 +188,10 @@ class Vault:
         limit: int = 5,
         offset: int = 0,
         order: str | None = None,
+        without: Collection[int] = (),
         **filters: Unpack[Filters],
     ) -> SearchResult:
+        """`without` has the keys of items to leave out, such as those of earlier pages."""
         self.grant.require("read")
         limit, reach = _page(limit, offset, MAX_SEARCH_OFFSET), self.grant.reach
         asked = Where.from_arguments(type, when, after, before, **filters)
@@ -207,6 +209,7 @@ class Vault:
                 by_meaning=model.finder,
                 reach=reach,
                 order=order and one_of("order", order, SEARCH_ORDERS),
+                without=without,
             )
             about = asked if asked.span else Where.of(asked, Filter(span=found.hinted_span))
             gaps = status.gaps(sql, self.gate, about, self.grant) + model.gaps(sql, self.grant)
@@ -226,6 +229,7 @@ class Vault:
         limit: int = 10,
         offset: int = 0,
         order: str | None = None,
+        without: Collection[int] = (),
         **filters: Unpack[Filters],
     ) -> Listing:
         self.grant.require("read")
@@ -235,10 +239,11 @@ class Vault:
         )
         asked = Where.from_arguments(type, when, after, before, **filters)
         with self.database.read() as sql:
-            keys = listing.in_order(sql, Where.of(asked, self.grant.reach), order, offset + limit)
+            where, depth = Where.of(asked, self.grant.reach), offset + limit + len(without)
+            keys = [key for key in listing.in_order(sql, where, order, depth) if key not in without]
             loaded = [
                 items.load(sql, key, chars=MAX_PASSAGE_CHARS, seen=SIGHTINGS_IN_A_LIST)
-                for key in keys[offset:]
+                for key in keys[offset : offset + limit]
             ]
             gaps = status.gaps(sql, self.gate, asked, self.grant)
         self._shown("recent", found := list(filter(None, loaded)), asked)

@@ -12,11 +12,10 @@ from starlette.routing import Route
 from memex.auth.connections import list_connections
 from memex.auth.keys import list_keys
 from memex.errors import InvalidInput, NotFound
-from memex.filters import Filters
 from memex.model import Json, Rule, RuleKind
 from memex.text.display import label, read_command, why_no_text
 from memex.vault import Vault, shapes
-from memex.web import rows
+from memex.web import library
 
 _MAX_DIGITS = 9
 
@@ -50,6 +49,14 @@ class Arguments:
             raise InvalidInput(f"{name} must be a list of texts, and not empty.")
         return values
 
+    def numbers(self, name: str) -> list[int]:
+        values = self._values.get(name, [])
+        if not (
+            isinstance(values, list) and all(type(v) is int and abs(v) < 2**53 for v in values)
+        ):
+            raise InvalidInput(f"{name} must be a list of whole numbers.")
+        return values
+
     def number(self, name: str, default: int = 0) -> int:
         text = self.text(name)
         if text and not (text.isdecimal() and len(text) <= _MAX_DIGITS):
@@ -60,30 +67,12 @@ class Arguments:
 # A file of this name in the data folder makes the page say that its items are invented.
 DEMO_MARKER = "DEMO"
 
-_ASKED_BY = ("type", "when", "after", "before", "order", *Filters.__annotations__)
-_ROWS = 40
 _TEXT_CHARS = 40_000
 _SIGHTINGS = 200
-_ACTIVITY_DAYS = 42
 _ACCESSES = 100
 _ITEMS_OF_AN_ACCESS = 100
 
 Handler = Callable[[Vault, Arguments], Json | bytes]
-
-
-def _items(vault: Vault, given: Arguments) -> Json:
-    """Search results, or with no query the newest items."""
-    query, kind, offset = given.text("q"), given.text("type"), given.number("offset")
-    asked: Json = {name: given.text(name) or None for name in _ASKED_BY}
-    if query.strip():
-        result = vault.search(query, limit=_ROWS, offset=offset, **asked)
-        shown = [rows.found(vault, hit, kind, result.range) for hit in result.hits]
-        gaps, corrections = result.gaps, result.corrections
-    else:
-        newest = vault.recent(limit=_ROWS, offset=offset, **asked)
-        shown = [rows.listed(vault, item, kind, newest.range) for item in newest.items]
-        gaps, corrections = newest.gaps, {}
-    return {"rows": shown, "more": len(shown) == _ROWS, "gaps": gaps, "corrections": corrections}
 
 
 def _item(vault: Vault, given: Arguments) -> Json:
@@ -100,15 +89,6 @@ def _item(vault: Vault, given: Arguments) -> Json:
 def _picture(vault: Vault, given: Arguments) -> bytes:
     thumbnail = bool(given.number("thumbnail"))
     return vault.picture(given.text("id"), given.number("number"), thumbnail=thumbnail)
-
-
-def _digest(vault: Vault, given: Arguments) -> Json:
-    asked: Json = {name: given.text(name) or None for name in _ASKED_BY if name != "order"}
-    return shapes.digest(vault.digest(**asked), vault.assets)
-
-
-def _activity(vault: Vault, given: Arguments) -> Json:
-    return {"span": _ACTIVITY_DAYS, "days": vault.activity(_ACTIVITY_DAYS)}
 
 
 def _status(vault: Vault, given: Arguments) -> Json:
@@ -131,10 +111,6 @@ def _labels(vault: Vault, given: Arguments) -> Json:
     """What to call each of these items, if it still exists."""
     items = vault.owner.previews(given.texts("ids")[:_ITEMS_OF_AN_ACCESS])
     return {"items": [{"id": item.id, "type": item.type, "label": label(item)} for item in items]}
-
-
-def _forget(vault: Vault, given: Arguments) -> Json:
-    return shapes.removal(vault.forget(given.texts("ids")))
 
 
 def _pause(vault: Vault, given: Arguments) -> Json:
@@ -181,15 +157,18 @@ def _forget_by_rule(vault: Vault, given: Arguments) -> Json:
 
 
 _HANDLERS: dict[str, Handler] = {
-    "GET /items": _items,
+    "GET /items": library.items,
+    "POST /items": library.items,
+    "GET /counts": library.counts,
     "GET /item": _item,
     "GET /picture": _picture,
-    "GET /digest": _digest,
-    "GET /activity": _activity,
+    "GET /digest": library.digest,
+    "POST /activity": library.activity,
     "GET /status": _status,
     "GET /clients": _clients,
     "POST /labels": _labels,
-    "POST /forget": _forget,
+    "POST /forget/preview": library.preview_forgetting,
+    "POST /forget": library.forget,
     "POST /pause": _pause,
     "POST /resume": _resume,
     "POST /rules/preview": _preview_pattern,

@@ -17,7 +17,7 @@ from memex.errors import (
     http_status,
 )
 from memex.vault import Vault
-from memex.web import api, guard
+from memex.web import api, guard, importing
 from memex.web.guard import API_PATH, Guard
 from memex.web.replies import error_reply, notice
 
@@ -67,7 +67,7 @@ def build(vault: Vault) -> ASGIApp:
             Route("/", _page),
             Route(sign_in.SIGN_IN_PATH, _sign_in),
             Route(f"{API_PATH}/sign-out", _sign_out, methods=["POST"]),
-            Mount(API_PATH, routes=api.routes(vault)),
+            Mount(API_PATH, routes=[*api.routes(vault), *importing.ROUTES]),
             Mount("/app/static", StaticFiles(directory=_STATIC)),
         ],
         middleware=[Middleware(Guard, vault)],

@@ -20,7 +20,7 @@ from memex.ingest.importing import original
 from memex.ingest.importing.shape import read_item
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.sync.report import Report
-from memex.model import Record, Sighting
+from memex.model import Record, Sighting, Upload
 from memex.sources.snapshot import database_stamp
 from memex.store import index, meta
 from memex.store.database import Write
@@ -157,13 +157,15 @@ def _array(name: str, stream: io.TextIOWrapper, size: int) -> Iterator[_Entry]:
         yield _Entry(f"item {number}", value, count / len(values))
 
 
-def _entries(path: Path, file: io.BufferedReader) -> tuple[Iterator[_Entry], bool]:
+def _entries(path: Path | Upload, file: io.BufferedReader) -> tuple[Iterator[_Entry], bool]:
     """The file's items, and whether the TypeScript Memex wrote it."""
     head: bytes = file.peek(4096)
     if head.startswith(b"SQLite format 3\0"):
+        if isinstance(path, Upload):
+            raise InvalidInput(f"{path} is a database. Use `memex import FILE` in a terminal.")
         total, rows = original.read_rows(path)
         return (_Entry(f"row {n}", row, n / total) for n, row in enumerate(rows, 1)), True
-    size = path.stat().st_size
+    size = len(path.data) if isinstance(path, Upload) else path.stat().st_size
     opening = head.translate(None, b"\0 \t\r\n" + codecs.BOM_UTF8 + codecs.BOM_UTF16)[:2]
     if opening in (b"[{", b"[]"):
         return _array(path.name, _text_stream(file), size), True
@@ -176,8 +178,9 @@ def _is_original(offer: Offer, value: object, in_its_file: bool) -> bool:
     return (in_its_file or is_share) and isinstance(value, dict) and "seen" not in value
 
 
-def _own_offers(path: Path, file: io.BufferedReader) -> Iterator[_Entry]:
+def _own_offers(path: Path | Upload, file: io.BufferedReader) -> Iterator[_Entry]:
     entries, is_original = _entries(path, file)
+    media = None if isinstance(path, Upload) else path.parent / "media"
     for entry in entries:
         if isinstance(entry.value, InvalidInput):
             yield entry
@@ -188,22 +191,23 @@ def _own_offers(path: Path, file: io.BufferedReader) -> Iterator[_Entry]:
             yield entry._replace(value=error)
             continue
         if _is_original(offer, entry.value, is_original):
-            offer = original.translate(offer, path.parent / "media")
+            offer = original.translate(offer, media)
         yield entry._replace(value=offer)
 
 
-def _exported_offers(path: Path, found: "list[Export | Row]") -> Iterator[_Entry]:
+def _exported_offers(path: Path | Upload, found: "list[Export | Row]") -> Iterator[_Entry]:
     from memex.sources.exports.finding import Export
 
     if not found:
-        what = "a directory" if path.is_dir() else "an archive"
+        what = "a directory" if isinstance(path, Path) and path.is_dir() else "an archive"
         raise InvalidInput(
             f"Cannot read {path}: Is {what} with no export of conversations, bookmarks or history."
         )
     yield from (_Entry(*row, 0) for row in found if not isinstance(row, Export))
     exports = [each for each in found if isinstance(each, Export)]
     before, total = 0, sum(export.member.size for export in exports) or 1
-    made_at = min(path.stat().st_mtime_ns // 1_000_000, clock.now())
+    changed = path.modified_at if isinstance(path, Upload) else path.stat().st_mtime_ns // 1_000_000
+    made_at = min(changed, clock.now())
     for export in exports:
         for (place, value), read in export.records():
             if isinstance(record := value, Record):
@@ -214,20 +218,26 @@ def _exported_offers(path: Path, found: "list[Export | Row]") -> Iterator[_Entry
         before += export.member.size
 
 
-def _offers(path: Path) -> Iterator[_Entry]:
+def _offers(path: Path | Upload) -> Iterator[_Entry]:
     """Each value is an offer, an `InvalidInput`, or None for a row with nothing to keep."""
     from memex.sources.exports import finding  # Only an import should pay for loading these.
 
+    file: io.BufferedReader
     with ExitStack() as stack:
-        if path.is_dir():
+        if isinstance(path, Upload):
+            file = io.BufferedReader(io.BytesIO(path.data), finding.HEAD_BYTES)
+        elif path.is_dir():
             yield from _exported_offers(path, finding.in_folder(path, stack))
             return
-        file = cast(io.BufferedReader, stack.enter_context(path.open("rb", finding.HEAD_BYTES)))
+        else:
+            file = cast(io.BufferedReader, stack.enter_context(path.open("rb", finding.HEAD_BYTES)))
         found = finding.in_file(file, stack)
         yield from _own_offers(path, file) if found is None else _exported_offers(path, found)
 
 
-def _batches(path: Path, report: ImportReport, progress: Progress) -> Iterator[list[Offer]]:
+def _batches(
+    path: Path | Upload, report: ImportReport, progress: Progress
+) -> Iterator[list[Offer]]:
     batch: list[Offer] = []
     chars, told = 0, 0.0
     for place, offer, done in _offers(path):
@@ -275,9 +285,12 @@ def _admit_all(
             report.count(gate.store(batch, restore=restore, also=before_commit))
 
 
-def import_file(gate: Gate, path: Path, progress: Progress, *, restore: bool) -> ImportReport:
+def import_file(
+    gate: Gate, path: Path | Upload, progress: Progress, *, restore: bool
+) -> ImportReport:
     report = ImportReport()
-    if path.name == gate.database.path.name and path.resolve() == gate.database.path.resolve():
+    own = gate.database.path
+    if isinstance(path, Path) and path.name == own.name and path.resolve() == own.resolve():
         raise InvalidInput("That is this vault's own file.")
     try:
         with _fewer_collections():

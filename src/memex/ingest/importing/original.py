@@ -92,7 +92,7 @@ def _pictures(paths: object, media: Path) -> list[bytes]:
     return pictures[:MAX_PICTURES]
 
 
-def translate(offer: Offer, media: Path) -> Offer:
+def translate(offer: Offer, media: Path | None) -> Offer:
     """Say in today's terms what the TypeScript Memex said with the shape of an id."""
     record = offer.record
     record_id = record.id or ""
@@ -104,7 +104,7 @@ def translate(offer: Offer, media: Path) -> Offer:
         record.seen = [sighting._replace(via="shared") for sighting in record.seen]
     if is_page and (subtype := link_subtype(record.url or "")) != "link":
         record.subtype = subtype
-    if pictures := _pictures(record.metadata.get("localMediaPaths"), media):
+    if media and (pictures := _pictures(record.metadata.get("localMediaPaths"), media)):
         offer.job, offer.priority, offer.spool = "pictures", BACKLOG, pictures
         del record.metadata["localMediaPaths"]
     return offer

@@ -142,7 +142,10 @@ def in_file(file: io.BufferedReader, stack: ExitStack) -> list[Export | Row] | N
         except ZIP_ERRORS:
             why = "is damaged or cut short" if file.seekable() else "cannot be read from a pipe"
             raise InvalidInput(f"The archive {why}.") from None
-    size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+    size = 0
+    if file.seekable():
+        start, size = file.tell(), file.seek(0, os.SEEK_END)
+        file.seek(start)
     export = _recognised(Member("", size, lambda: nullcontext(file)), head)
     return [export] if export else None
 

@@ -95,9 +95,14 @@ class Searcher:
         """The query's exact strings whose words stand in a row there, however punctuated."""
         return [phrase for phrase, codes in self._phrases if f" {codes} " in passage.terms]
 
+    def _items_with(self, expression: str) -> set[int]:
+        stale = {passage_id for (passage_id,) in self._sql.execute("SELECT id FROM discarded")}
+        return {key_of(row) for row in postings.rowids(self._sql, expression) if row not in stale}
+
+    def items_with_any_word(self) -> set[int]:
+        return self._items_with(postings.any_of(t.expression for t in self.terms if t.leads))
+
     def items_with_every_word(self) -> set[int]:
         if not self.terms or len(self.terms) < len(self.concepts):
             return set()
-        rows = (postings.rowids(self._sql, term.expression) for term in self.terms)
-        stale = {passage_id for (passage_id,) in self._sql.execute("SELECT id FROM discarded")}
-        return set.intersection(*({key_of(r) for r in some if r not in stale} for some in rows))
+        return set.intersection(*(self._items_with(term.expression) for term in self.terms))

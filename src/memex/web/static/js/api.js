@@ -27,10 +27,28 @@ export async function get(path, query = {}, signal = undefined) {
   return (await request(`${path}?${new URLSearchParams(query)}`, { signal })).json();
 }
 
-export async function post(path, body = {}) {
-  endClicks();
+/** A question that is too long for an address. It changes nothing. */
+export async function ask(path, body, signal = undefined) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  const options = { method: "POST", headers, body: JSON.stringify(body), signal };
+  return (await request(path, options)).json();
+}
+
+export function post(path, body = {}) {
+  endClicks();
+  return ask(path, body);
+}
+
+/** Sends a file, and yields each line of JSON in the answer as it comes. */
+export async function* upload(path, query, file, signal) {
+  const options = { method: "POST", body: file, signal };
+  const reply = await request(`${path}?${new URLSearchParams(query)}`, options);
+  const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = "", part; !(part = await reader.read()).done;) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
 }
 
 export async function getPicture(query) {

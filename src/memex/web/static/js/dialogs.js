@@ -37,7 +37,14 @@ export const reporting =
     }
   };
 
-export function confirmForgetting(question, labels, count, cancel = "Cancel", agree = "Forget") {
+export function confirmForgetting(
+  question,
+  labels,
+  count,
+  cancel = "Cancel",
+  agree = "Forget",
+  choice = null,
+) {
   const dialog = showDialog(
     ".question",
     question,
@@ -51,6 +58,7 @@ export function confirmForgetting(question, labels, count, cancel = "Cancel", ag
         labels.slice(0, 5).map((label) => el("li", { dir: "auto" }, label)),
         count > 5 && el("li.soft", {}, `and ${(count - 5).toLocaleString()} more`),
       ),
+      choice,
       el(
         "p.soft",
         {},

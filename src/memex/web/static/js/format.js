@@ -25,9 +25,17 @@ export function howSeen({ via, origin }) {
 
 export const timeOf = (at) => new Date(at).toLocaleTimeString([], { timeStyle: "short" });
 
-export function daysAgo(count) {
-  const today = new Date();
-  return new Date(today.getFullYear(), today.getMonth(), today.getDate() - count);
+export const daysAfter = (date, count) =>
+  new Date(date.getFullYear(), date.getMonth(), date.getDate() + count);
+export const daysAgo = (count) => daysAfter(new Date(), -count);
+
+/** When a YYYY-MM-DD begins in the browser's zone. A year that is half typed gives null. */
+export const startOf = (day) => (day >= "1000" ? new Date(`${day}T00:00`) : null);
+
+/** From the first day's start to the last one's end, as the daemon takes it. */
+export function spanOf([first, last]) {
+  const end = startOf(last) && new Date(daysAfter(startOf(last), 1) - 1);
+  return { after: startOf(first)?.toISOString(), before: end?.toISOString() };
 }
 
 /** The local day, as YYYY-MM-DD. */
@@ -42,6 +50,9 @@ export function dateOf(at, month = "short") {
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   return date.toLocaleDateString([], { day: "numeric", month, year });
 }
+
+export const rangeOf = (first, last) =>
+  dayOf(first) === dayOf(last) ? dateOf(first) : `${dateOf(first)} to ${dateOf(last)}`;
 
 function nearDay(at) {
   return ["Today", "Yesterday"].find((_, count) => dayOf(at) === dayOf(daysAgo(count)));

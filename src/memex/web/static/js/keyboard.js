@@ -1,6 +1,6 @@
 import { showDialog } from "./dialogs.js";
 import { button, el } from "./dom.js";
-import { form, picked } from "./library.js";
+import { form, onceLoaded, picked } from "./library.js";
 
 const SHORTCUTS = [
   [["/"], "Search"],
@@ -10,7 +10,7 @@ const SHORTCUTS = [
   [["x"], "Select the item"],
   [["Delete"], "Forget the selection, or the row"],
   [["Esc"], "Close, or select nothing"],
-  [["1", "2", "3", "4"], "Switch view"],
+  [["1", "2", "…"], "Switch view"],
 ];
 
 export function showShortcuts() {
@@ -43,13 +43,15 @@ function step(by) {
   (place < 0 ? form.query : rows[place]?.querySelector(".opener"))?.focus();
 }
 
+const toFirstRow = () => onceLoaded(() => document.activeElement === form.query && step(1));
+
 function search() {
   location.hash = "#vault";
   form.query.focus();
   form.query.select();
 }
 
-const goTo = (place) => () => document.querySelectorAll("nav a")[place].click();
+const goTo = (place) => () => document.querySelectorAll("nav a")[place]?.click();
 
 const ACTIONS = {
   "/": search,
@@ -62,12 +64,12 @@ const ACTIONS = {
   Delete: picked.forgetChosen,
   Backspace: picked.forgetChosen,
   Escape: picked.clear,
-  ...Object.fromEntries([0, 1, 2, 3].map((place) => [place + 1, goTo(place)])),
+  ...Object.fromEntries([...Array(9).keys()].map((place) => [place + 1, goTo(place)])),
 };
 const IN_EVERY_VIEW = /^[/?\d]$/;
 
 function actionFor({ key, target }) {
-  if (target === form.query) return ["ArrowDown", "Enter"].includes(key) ? ACTIONS.j : null;
+  if (target === form.query) return ["ArrowDown", "Enter"].includes(key) ? toFirstRow : null;
   if (target.matches("select, input:not([type=checkbox], [type=radio])")) return null;
   if (target.matches("[type=radio]") && key.startsWith("Arrow")) return null;
   return form.query.isConnected || IN_EVERY_VIEW.test(key) ? ACTIONS[key] : null;

@@ -1,6 +1,7 @@
 // Small pieces that several views share.
 
 import { el, prose } from "./dom.js";
+import { counted } from "./format.js";
 import { icon } from "./icons.js";
 
 export const typeBadge = (type) => el("span.badge", { "data-type": type }, icon(type));
@@ -32,3 +33,16 @@ export const line = (first, name, detail, last = null) =>
     el("div", {}, el("bdi", {}, name), detail && el("p.soft", {}, detail)),
     last,
   );
+
+/** A name and its count, over a bar that shows its share of the `most`. */
+export function tally(name, count, most, noun, onclick) {
+  const attributes = { type: "button", "aria-label": `${name}, ${counted(count, noun)}`, onclick };
+  const choice = el(
+    "button.tally",
+    attributes,
+    el("bdi", {}, name),
+    el("span.soft", {}, count.toLocaleString()),
+  );
+  choice.style.setProperty("--share", `${(100 * count) / most}%`);
+  return el("li", {}, choice);
+}

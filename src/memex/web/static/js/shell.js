@@ -10,6 +10,7 @@ import { onStatus } from "./status.js";
 
 const PLACES = {
   vault: ["Vault", "search"],
+  week: ["Week", "week"],
   sources: ["Sources", "pulse"],
   privacy: ["Privacy", "shield"],
   clients: ["Clients", "chat"],

@@ -8,9 +8,10 @@ import { privacy } from "./privacy.js";
 import { markPlace, shell, view } from "./shell.js";
 import { sources } from "./sources.js";
 import { onStatus, refreshStatus, status } from "./status.js";
+import { week } from "./week.js";
 
 const OF_STATUS = { sources, privacy };
-const OTHERS = { vault: library, clients };
+const OTHERS = { vault: library, week, clients };
 
 function currentPlace() {
   const place = location.hash.slice(1);
