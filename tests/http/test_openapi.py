@@ -62,7 +62,7 @@ def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(api, vault,
     assert done.returncode == 0, done.stdout[-5000:] + done.stderr
 
 
-def test_swagger_ui_works_offline(start):
+def test_swagger_ui_works_offline_and_its_examples_find_what_they_save(start):
     url = str(start(public_url="https://me.example.org").base_url).rstrip("/")
     browser = chromium()
     outside, errors = [], []
@@ -78,8 +78,23 @@ def test_swagger_ui_works_offline(start):
         page.locator(".modal-ux input").fill(KEY)
         page.locator(".modal-ux button.authorize").click()
         page.locator(".modal-ux .close-modal").click()
-        page.locator("#operations-default-getHealth .opblock-summary-control").click()
-        page.get_by_role("button", name="Try it out").click()
-        page.get_by_role("button", name="Execute").click()
-        expect(page.locator(".live-responses-table")).to_contain_text("schemaVersion", timeout=60e3)
+        for name, reply in {
+            "ingestAsset": "Saved",
+            "searchVault": "at noon",
+            "searchVaultByUrl": "at noon",
+        }.items():
+            operation = page.locator(f"#operations-default-{name}")
+            operation.locator(".opblock-summary-control").dispatch_event("click")
+            operation.locator(".try-out__btn").dispatch_event("click")
+            operation.locator(".execute").dispatch_event("click")
+            expect(operation.locator(".live-responses-table")).to_contain_text(reply, timeout=60e3)
+            operation.locator(".opblock-summary-control").dispatch_event("click")
     assert (outside, errors) == ([], [])
+
+
+def test_no_example_narrows_a_request():
+    for node in nodes(openapi.document()["paths"]):
+        if node.get("in") == "query" and not node["required"]:
+            assert "examples" not in node["schema"]
+        if node.get("type") == "object":
+            assert node["examples"][0].keys() <= {"query", "content"}

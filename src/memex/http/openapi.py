@@ -206,6 +206,8 @@ def _operation(route: Route) -> Json:
                 "description": parameter.description,
                 "schema": parameter.schema,
             }
+            # /docs fills a parameter in from here, not from its schema.
+            | {"example": example for example in parameter.schema.get("examples", ())}
             for parameter in route.parameters
         ],
     }

@@ -19,14 +19,14 @@ def _count(name: str, description: str, **more: int) -> Parameter:
 
 
 def _query(*names: str) -> Parameter:
-    schema = _TEXT | {"minLength": 1}
+    schema = _TEXT | {"minLength": 1, "examples": ["ferry"]}
     return Parameter("query", names, schema, "Words to look for, in any language.", required=True)
 
 
 WHEN = Parameter(
     "when",
     ("when",),
-    _TEXT | {"examples": ["last week"]},
+    _TEXT,
     'A time in English or Spanish: "this morning", "last week", "ayer", "3 days ago", "March".',
 )
 TIMES = (

@@ -7,16 +7,17 @@ from memex.model import Json
 
 _FILE = {"type": "string", "format": "binary"}
 _PLAIN = {"type": "string", "minLength": 1}
+_NOTE = "The ferry leaves at noon."
 
 
-def _object(parameters: tuple[Parameter, ...], **more: Json) -> Json:
+def _object(parameters: tuple[Parameter, ...], example: Json, **more: Json) -> Json:
+    """Left to itself, /docs would send "string" for each text and the first of each choice."""
     properties = {p.names[0]: p.schema | {"description": p.description} for p in parameters}
-    for schema in properties.values():
-        # Or /docs would fill each optional text in with the word "string", and send that.
-        if schema.keys() == {"type", "description"} and schema["type"] == "string":
-            schema["examples"] = [""]
+    for name, schema in properties.items():
+        if schema["type"] == "string" and "enum" not in schema:  # A form is filled in from these.
+            schema["examples"] = [example.get(name, "")]
     required = [p.names[0] for p in parameters if p.required]
-    return {"type": "object", "properties": properties | more} | (
+    return {"type": "object", "properties": properties | more, "examples": [example]} | (
         {"required": required} if required else {}
     )
 
@@ -29,7 +30,10 @@ ROUTES = (
         "searchVault",
         "Search what the user copied, read, downloaded, captured and noted",
         "Search",
-        bodies={"application/json": _object(takes.SEARCH_IN_BODY), "text/plain": _PLAIN},
+        bodies={
+            "application/json": _object(takes.SEARCH_IN_BODY, {"query": "ferry"}),
+            "text/plain": _PLAIN | {"examples": ["ferry"]},
+        },
     ),
     Route(
         "GET",
@@ -114,10 +118,10 @@ ROUTES = (
         takes.UPLOAD,
         scope="write",
         bodies={
-            "application/json": _object(shares.FIELDS),
-            "text/plain": _PLAIN,
-            bodies.FORM: _object(shares.FIELDS),
-            bodies.MULTIPART: _object(shares.FIELDS, file=_FILE),
+            "application/json": _object(shares.FIELDS, {"content": _NOTE}),
+            "text/plain": _PLAIN | {"examples": [_NOTE]},
+            bodies.FORM: _object(shares.FIELDS, {"content": _NOTE}),
+            bodies.MULTIPART: _object(shares.FIELDS, {}, file=_FILE),
             "application/octet-stream": _FILE,
         },
         max_bytes=shares.max_bytes,
