@@ -6,6 +6,7 @@ every predicate of a `Where`.
 
 import json
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -35,10 +36,14 @@ from memex.text.times import resolve_range
 from memex.text.urls import host_of, link_subtype
 
 _NAME_PARTS = re.compile(r"[^\W_]+")
-_MAKER = re.compile(r"^(?:google|mozilla|microsoft|apple) (?=.)")
+# What an app's name has in one place and lacks in another: a Dock, a window, a browser's history.
+_TRIMMINGS = re.compile(
+    r"^(?:com |org )?(?:google|mozilla|microsoft|apple) |(?: (?:app|browser|desktop|esr|web))+$"
+)
+_VS_CODE = ["vs code", "vscode", "visual studio code"]
 _ALIASES = {
     "phone": ["phone", "iphone", "android"],
-    **{name: ["vs code", "vscode", "visual studio code"] for name in ("vs code", "vscode")},
+    **dict.fromkeys(_VS_CODE, _VS_CODE),
 }
 Clause = tuple[str, list[Any]]
 # Facets for time: single days, and blocks of 8 and of 64 days.
@@ -132,6 +137,19 @@ class Site(Predicate):
 
     def holds(self, record: Record, seen: Sighting) -> bool:
         return in_domain(record.url, self.domain)
+
+
+@dataclass(frozen=True)
+class SiteName(Predicate):
+    """One part of its host is this name: `bank` is in bank.com and in my.bank.co.uk."""
+
+    name: str
+
+    def sql(self) -> Clause:
+        return "instr('.' || i.host || '.', ?)", [f".{self.name}."]
+
+    def holds(self, record: Record, seen: Sighting) -> bool:
+        return self.name in (site_of(record.url) or "").split(".")
 
 
 @dataclass(frozen=True)
@@ -315,22 +333,37 @@ def in_domain(url: str | None, domain: str) -> bool:
     return f".{site_of(url) or ''}".endswith(f".{domain}")
 
 
+def _folded(path: str | Path) -> str:
+    return unicodedata.normalize("NFC", str(path)).lower()
+
+
 def in_path(path: str | None, excluded: str) -> bool:
-    """A file, anything under a folder, or a pattern such as `*.csv`."""
+    """A file, anything under a folder, or a pattern such as `*.csv`.
+
+    Case and the encoding of accents do not count, as on a Mac's disk. A space at the end may be
+    part of the name or a slip.
+    """
     if not path:
         return False
+    return any(_in_path(path, each) for each in {excluded, excluded.rstrip()})
+
+
+def _in_path(path: str, excluded: str) -> bool:
+    def is_under(file: str | Path, folder: str | Path) -> bool:
+        return Path(_folded(file)).is_relative_to(_folded(folder))
+
     if "*" in excluded:
-        return fnmatch(path.lower(), excluded.lower()) or fnmatch(path, f"{excluded}/*")
-    return Path(path).is_relative_to(excluded) or (
-        Path(path).resolve().is_relative_to(Path(excluded).resolve())
-    )
+        pattern = _folded(excluded).removesuffix("/")
+        return fnmatch(_folded(path), pattern) or fnmatch(_folded(path), f"{pattern}/*")
+    return is_under(path, excluded) or is_under(Path(path).resolve(), Path(excluded).resolve())
 
 
 @lru_cache(maxsize=1024)
 def is_app(origin: str | None, app: str) -> bool:
     """`slack` matches "Slack"; `chrome` and `google chrome` both match `Google-chrome`."""
     name = (origin or "").lower()
-    wanted = _MAKER.sub("", " ".join(_NAME_PARTS.findall(app)))
+    name += " (vs code)" * (name == "code")  # All that its windows say.
+    wanted = _TRIMMINGS.sub("", " ".join(_NAME_PARTS.findall(app)))
     words = f" {' '.join(_NAME_PARTS.findall(name))} "
     return name == app or any(
         f" {each} " in words for each in _ALIASES.get(wanted, [wanted]) if each

@@ -1,8 +1,11 @@
 """From a real X11 clipboard to the vault."""
 
 import threading
+from contextlib import closing
 
 import pytest
+from Xlib import X, Xatom
+from Xlib.display import Display
 
 from memex import clock
 from memex.ingest.sync import clipboard as following
@@ -64,3 +67,17 @@ def test_time_without_the_daemon_is_a_gap_if_the_machine_was_on(
         follow_clipboard(vault.gate, stopped)
         follow_clipboard(vault.gate, stopped)
     assert len(vault.recent(when="past day").gaps) == gaps
+
+
+def test_an_excluded_app_counts_when_it_only_has_the_focus(vault, display):
+    vault.owner.add_rule("app", "Signal")
+    with closing(Display(display.env["DISPLAY"])) as screen:
+        root = screen.screen().root
+        window = root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+        window.set_wm_class("signal", "Signal")
+        active = screen.get_atom("_NET_ACTIVE_WINDOW")
+        root.change_property(active, Xatom.WINDOW, 32, [window.id])
+        screen.sync()
+        display.copy_text("herons")
+        eventually(lambda: vault.stats()["skipped"])
+    assert everything(vault) == []

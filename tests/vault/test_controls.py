@@ -3,6 +3,8 @@ import pytest
 from memex import clock
 from memex.errors import InvalidInput, NotFound
 from memex.ingest.forgetting import expire
+from memex.model import Rule
+from memex.store import controls
 from memex.vault import Vault
 from tests.support.vaults import ago, copy, everything, found, note, traces, visit, with_settings
 
@@ -119,3 +121,47 @@ def test_history_expires_only_by_its_own_limit(vault):
         assert visit(limited, "https://example.com/older", at=ago(days=200)).verdict == "forgotten"
     assert not found(vault, "ancient")
     assert vault.get(both.id).times_seen == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "app"),
+    [
+        ("Google Chrome", "Chrome"),
+        ("Google Chrome.app", "Google-chrome"),
+        ("com.google.Chrome", "Chrome"),
+        ("Brave Browser", "Brave"),
+        ("Firefox ESR", "Firefox"),
+        ("Chromium Web Browser", "Chromium"),
+        ("Visual Studio Code", "Code"),
+    ],
+)
+def test_an_app_is_excluded_under_the_name_that_its_user_sees(vault, rule, app):
+    copy(vault, "Before", app=app)
+    assert vault.owner.preview_rule(vault.owner.add_rule("app", rule)).count == 1
+    assert copy(vault, "After", app=app).verdict == "excluded"
+    assert copy(vault, "Elsewhere", app="QR Code Browser").verdict == "added"
+
+
+def test_a_site_without_a_dot_is_any_part_of_a_host(vault):
+    for host in ("bank.example", "my.bank.co.example", "bank", "riverbank.example"):
+        visit(vault, f"https://{host}/before")
+    assert vault.owner.preview_rule(vault.owner.add_rule("domain", "Bank")).count == 3
+    assert visit(vault, "https://my.bank.co.example/").verdict == "excluded"
+    assert visit(vault, "https://riverbank.example/bank").verdict == "added"
+
+
+@pytest.mark.parametrize("rule", ["{}/Impôts ", "{}/Impôts/ ", "{}/impo\u0302ts", "*.csv "])
+def test_a_path_rule_that_was_stored_as_typed_holds_and_can_be_removed(vault, tmp_path, rule):
+    (tmp_path / "Impôts").mkdir()
+    (path := tmp_path / "Impôts" / "income.csv").write_text("a,b")
+    with vault.database.write() as tx:
+        controls.add_rule(tx.sql, Rule("path", rule.format(tmp_path)))
+    assert not vault.owner.save_file(path).ok
+    vault.owner.remove_rule(*vault.owner.rules()[0])
+    assert vault.owner.save_file(path).ok
+
+
+def test_spaces_around_a_path_stay_only_if_they_are_in_its_name(vault, tmp_path):
+    (tmp_path / "odd ").mkdir()
+    assert vault.owner.add_rule("path", f" {tmp_path}/tax ").value == f"{tmp_path}/tax"
+    assert vault.owner.add_rule("path", f"{tmp_path}/odd ").value == f"{tmp_path}/odd "

@@ -1,5 +1,6 @@
 """The user's rules about what never enters: apps, domains and paths."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,13 +11,26 @@ from memex.filters import (
     InPath,
     Predicate,
     Site,
+    SiteName,
+    is_app,
     parse_domain,
 )
 from memex.model import Record, Rule, RuleKind
 from memex.privacy.secrets import SecretFilter
 from memex.text.paths import path_text
 
-_PREDICATES: dict[str, Callable[[str], Predicate]] = {"domain": Site, "path": InPath, "app": App}
+_PREDICATES: dict[str, Callable[[str], Predicate]] = {
+    "domain": lambda site: Site(site) if "." in site else SiteName(site),
+    "path": InPath,
+    "app": App,
+}
+
+
+def _absolute(path: str) -> Path | str:
+    try:
+        return path if path.startswith("*") else Path(path).expanduser().absolute()
+    except RuntimeError:
+        raise InvalidInput("That ~ is nobody's home folder. Use ~/ for your own.") from None
 
 
 def make_rule(kind: RuleKind, value: str) -> Rule:
@@ -25,8 +39,9 @@ def make_rule(kind: RuleKind, value: str) -> Rule:
     if kind == "domain":
         return Rule(kind, parse_domain(value))
     if kind == "path":
-        path = value if value.startswith("*") else Path(value).expanduser().absolute()
-        return Rule(kind, path_text(path))
+        tidy = path_text(_absolute(value.strip()))
+        typed = tidy + value.removeprefix(value.rstrip())  # A real name can end in a space.
+        return Rule(kind, typed if os.path.lexists(typed) else tidy)
     if kind == "pattern":
         SecretFilter([value])  # Raises if it is no usable pattern.
         return Rule(kind, value)
@@ -46,3 +61,9 @@ def excluding_rule(record: Record, rules: Sequence[Rule]) -> Rule | None:
         ):
             return rule
     return None
+
+
+def excluding_app_rule(apps: Sequence[str], rules: Sequence[Rule]) -> Rule | None:
+    """One that names any of these apps."""
+    named = (rule for rule in rules if rule.kind == "app")
+    return next((rule for rule in named if any(is_app(app, rule.value) for app in apps)), None)

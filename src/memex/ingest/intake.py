@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memex import clock
 from memex.filters import Where
-from memex.ingest.exclusions import excluding_rule
+from memex.ingest.exclusions import excluding_app_rule, excluding_rule
 from memex.ingest.forms import identify, is_another_page, merge, policy_of, same_visits, seen_only
 from memex.ingest.identity import (
     Identity,
@@ -154,6 +154,7 @@ class Intake:
         if self._rules and (
             rule := excluding_rule(record, self._rules)
             or excluding_rule(cleared.offer.record, self._rules)
+            or excluding_app_rule(cleared.offer.apps, self._rules)
         ):
             return Outcome("excluded", cause=rule.kind)
         if self._blanks and (

@@ -38,6 +38,8 @@ class Offer:
     is_exported_visit: bool = False
     # Its export gave no date, so its sighting is no sign that it was met again.
     is_undated: bool = False
+    # Every app that a copy may have come from, though its sighting names only the likeliest.
+    apps: Sequence[str] = ()
 
 
 Verdict = Literal["added", "updated", "seen", "known", "secret", "excluded", "paused", "forgotten"]

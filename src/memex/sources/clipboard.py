@@ -46,6 +46,8 @@ class Clip:
     app: str | None = None
     source_url: str | None = field(default=None, repr=False)
     cut: bool = False
+    # `app`, and the others that it may have come from, such as the one with the focus.
+    apps: Sequence[str] = field(default=(), compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ def _judge(offer: Offer) -> Clip | Skipped:
             return Skipped("password manager")
         failure = "no answer"
         source_url = page if _WEB_ADDRESS.fullmatch(page) else None
-        return _read_content(offer, types, apps[0] if apps else None, source_url)
+        return _read_content(offer, types, apps, source_url)
     except NoAnswer:
         return Skipped(failure)
     except Replaced:
@@ -162,8 +164,9 @@ def _judge(offer: Offer) -> Clip | Skipped:
 
 
 def _read_content(
-    offer: Offer, types: dict[str, str], app: str | None, source_url: str | None
+    offer: Offer, types: dict[str, str], apps: Sequence[str], source_url: str | None
 ) -> Clip | Skipped:
+    app = apps[0] if apps else None
     text_type, image_type = _first(TEXT_TYPES, types), _first(IMAGE_TYPES, types)
     file_type = _first(FILE_TYPES, types)
     # A file manager adds the file's icon. A screenshot tool adds the picture, and not only as TIFF.
@@ -180,12 +183,12 @@ def _read_content(
         if len(image) > MAX_IMAGE_BYTES:
             return Skipped("too large")
         if image:
-            return Clip(image=image, app=app, source_url=source_url or address)
+            return Clip(image=image, app=app, source_url=source_url or address, apps=apps)
     if "\0" in text or not text_type:
         return Skipped("not text or an image")
     if not words:
         return Skipped("empty")
-    return Clip(_drop_last_word(text) if cut else text, None, app, source_url, cut)
+    return Clip(_drop_last_word(text) if cut else text, None, app, source_url, cut, apps=apps)
 
 
 def _names_file(offer: Offer, file_type: str | None, words: str) -> bool:

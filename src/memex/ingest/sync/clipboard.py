@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from memex import clock
@@ -97,12 +98,12 @@ def _offer(gate: Gate, clip: Clip, at: int) -> Offer:
     if clip.image is not None:
         offer = offer_bytes(clip.image, "Copied image", "clipboard", seen, gate.secrets())
         offer.record.subtype, offer.record.url = "image", clip.source_url
-        return offer
+        return replace(offer, apps=clip.apps)
     record = Record("clipboard", clip.text or "", [seen], url=clip.source_url)
     if clip.cut:
         record.status = "partial"
         record.reason = f"the copy was cut at the limit of {MAX_TEXT_BYTES:,} bytes"
-    return Offer(record)
+    return Offer(record, apps=clip.apps)
 
 
 def _note_success(tx: Write) -> None:
