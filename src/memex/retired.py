@@ -28,6 +28,7 @@ from memex.sources.history import Profile
 from memex.sources.history.profiles import ProfileFeed
 from memex.sources.notes import NoteSource
 from memex.sources.notes.find import NoteFeed
+from memex.store.access import Access, calls
 from memex.store.database import Database
 from memex.store.integrity import is_damaged
 from memex.store.opening import UntouchedDatabase
@@ -127,3 +128,9 @@ def of_all(
 
 def is_everyday(folded: str) -> bool:
     return is_everyday_english(folded)
+
+
+def newest_accesses(
+    sql: apsw.Connection, limit: int, client: str | None
+) -> list[tuple[Access, list[str]]]:
+    return [(entry, ids) for entry, ids, _ in calls(sql, limit, client)]

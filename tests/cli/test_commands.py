@@ -205,3 +205,11 @@ def test_filters_the_digest_and_a_deletion_that_names_its_item(cli):
     gone = cli("forget", "--has", "address", "--yes")
     assert (gone.out, "Baker Street" in gone.err) == ("Forgot 1 item.\n", True)
     assert "heron" in cli("recent", "--order", "oldest").out
+
+
+def test_exclude_says_when_a_rule_matches_nothing(cli, vault, tmp_path):
+    visit(vault, "https://mybank.example/")
+    copy(vault, "Hello", app="Slack")
+    assert "no app in the vault. Did you mean Slack?" in cli("exclude", "--app", "Slak").out
+    assert "Did you mean mybank.example?" in cli("exclude", "--domain", "bank").out
+    assert "no such file or folder" in cli("exclude", "--path", str(tmp_path / "tax")).out

@@ -105,3 +105,20 @@ def test_an_oauth_connection_is_listed_and_revoked_like_a_key(vault, memex):
     assert "Helper  OAuth · read" in memex.run("keys", "list").stdout
     assert "OAuth connection" in memex.run("keys", "revoke", "Helper").stdout
     assert list_connections(vault) == []
+
+
+def test_a_new_key_does_not_get_the_calls_of_an_old_one_with_its_name(api, vault, memex):
+    def calls(client):
+        return [(each["action"], each["former"]) for each in vault.owner.accesses(client=client)]
+
+    api.get("/recent", headers=bearer(keys.create_key(vault, "laptop")))
+    keys.revoke_key(vault, "Laptop")
+    assert calls("laptop") == [("GET /recent", True)]
+    token = keys.create_key(vault, "laptop")
+    assert calls("laptop") == []
+    api.get("/search?q=ferry", headers=bearer(token))
+    keys.rotate_key(vault, "laptop")
+    assert calls("laptop") == [("GET /search", False)]
+    assert calls("laptop (former)") == [("GET /recent", True)]
+    shown = memex.run("access").stdout
+    assert "laptop  GET /search" in shown and "laptop (former)  GET /recent" in shown

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.support import vaults
+
 
 def double_click(page, control, between):
     """As a person does it: the page has time to change between the two clicks."""
@@ -36,3 +38,17 @@ def test_a_double_click_or_a_held_key_changes_one_thing(visit, vault):
         "rules/remove",
     ]
     assert [rule.value for rule in vault.owner.rules()] == ["b.example"]
+
+
+def test_what_was_seen_is_offered_and_a_rule_that_matches_none_says_so(visit, vault):
+    vaults.copy(vault, "Hello", app="Slack")
+    vaults.visit(vault, "https://www.mybank.example/")
+    page = visit("Privacy")
+    value = page.get_by_label("What to exclude")
+    for kind, offered, typed in (("domain", "mybank.example", "bank"), ("app", "Slack", "Slak")):
+        page.get_by_label("Kind of rule").select_option(kind)
+        value.click()
+        expect(page.locator(f"datalist [value='{offered}']")).to_be_attached()
+        value.fill(typed)
+        page.get_by_role("button", name="Exclude").click()
+        expect(page.locator(".doubts")).to_contain_text(f"Did you mean {offered}?")

@@ -1,6 +1,6 @@
-"""A sign-in waits until the owner types in the code that `memex approve` showed for it.
+"""A sign-in waits until the owner types in the code that `memex approve`, or the page, showed.
 
-There is no code before that command has run, so a stranger has nothing to guess.
+There is no code before the owner asks for one, so a stranger has nothing to guess.
 """
 
 import hmac
@@ -49,6 +49,15 @@ class SignIn(NamedTuple):
         )
         return f"{what} on the browser's own device"
 
+    def as_json(self) -> Json:
+        return {
+            "request": self.reference,
+            "name": self.client.name,
+            "publisher": self.publisher,
+            "destination": self.destination,
+            "expiresAt": clock.to_iso(self.expires_at),
+        }
+
 
 def _letters(count: int) -> str:
     return "".join(secrets.choice(_ALPHABET) for _ in range(count))
@@ -89,6 +98,13 @@ def find(vault: Vault, handle: str) -> SignIn:
     return sign_in
 
 
+def waiting(vault: Vault) -> list[SignIn]:
+    """The newest first. Looking makes no code."""
+    vault.grant.require_owner()
+    with vault.database.read() as sql:
+        return list(filter(None, (_sign_in(sql, each) for each in oauth_table.requests(sql))))
+
+
 def offer_codes(
     vault: Vault, grant: Grant, reference: str | None = None
 ) -> list[tuple[SignIn, str]]:
@@ -120,7 +136,7 @@ def approve(vault: Vault, handle: str, typed: str) -> str:
     if left := request.attempts_left - 1:
         raise InvalidInput(
             f"That is not the code. {counted_are(left, 'attempt')} left. "
-            "Only the code from the latest `memex approve` counts."
+            "Only the latest code from `memex approve` or the Memex page counts."
         )
     raise NotFound("Too many wrong codes. Connect again from your assistant.")
 
@@ -128,3 +144,12 @@ def approve(vault: Vault, handle: str, typed: str) -> str:
 def deny(vault: Vault, handle: str) -> None:
     with vault.database.write() as tx:
         oauth_table.remove_request(tx.sql, vault.database.digest(handle))
+
+
+def turn_away(vault: Vault, reference: str) -> None:
+    """The owner's `deny`, by the reference that the consent page shows."""
+    vault.grant.require_owner()
+    with vault.database.write() as tx:
+        for request in oauth_table.requests(tx.sql):
+            if request.reference == _as_shown(reference):
+                oauth_table.remove_request(tx.sql, request.handle)

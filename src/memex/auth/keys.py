@@ -17,6 +17,7 @@ from memex.auth.key_table import Key
 from memex.errors import InvalidInput, MemexError, NotFound
 from memex.model import Json
 from memex.settings import Settings, new_key, with_api_key
+from memex.store import access
 from memex.vault.grants import SCOPES, Grant
 from memex.vault.vault import Vault
 
@@ -134,7 +135,9 @@ def revoke_key(vault: Vault, name: str) -> bool:
     """False if there is no such key."""
     vault.grant.require_owner()
     with vault.database.write() as tx:
-        return bool(_NAME.fullmatch(name)) and key_table.remove(tx.sql, name)
+        if was_there := bool(_NAME.fullmatch(name)) and key_table.remove(tx.sql, name):
+            access.note_revoked(tx.sql, name)
+    return was_there
 
 
 def offer_pickup(vault: Vault, name: str, url: str) -> str:
@@ -148,7 +151,7 @@ def offer_pickup(vault: Vault, name: str, url: str) -> str:
         if (key := key_table.named(tx.sql, _checked(name))) is None:
             _add(tx.sql, Key(name, None, ["write"], [], None, now))
         elif key.scopes != ["write"]:
-            raise InvalidInput(f"The key named {name} is not write-only. Choose another --name.")
+            raise InvalidInput(f"The key named {name} is not write-only. Choose another name.")
         key_table.offer_pickup(
             tx.sql, name, _digest(code), url, now + PICKUP_MINUTES * clock.MINUTE
         )

@@ -54,7 +54,7 @@ def _add(owner: Owner, kind: RuleKind, value: str, forget: bool) -> str:
     message = f"Excluded the {kind} {rule.value}."
     past = owner.preview_rule(rule)
     if not past.count:
-        return message
+        return f"{message} {owner.doubt_about(rule)}"
     if forget or (
         sys.stdin.isatty() and agrees_to_forget(past.examples, past.count, going=past.doomed.items)
     ):
@@ -64,7 +64,10 @@ def _add(owner: Owner, kind: RuleKind, value: str, forget: bool) -> str:
 
 def exclude(
     app: Annotated[list[str] | None, typer.Option(help="An app or a browser, by name.")] = None,
-    domain: Annotated[list[str] | None, typer.Option(help="A site, with subdomains.")] = None,
+    domain: Annotated[
+        list[str] | None,
+        typer.Option(help="A site with its subdomains, or a part of its name: bank."),
+    ] = None,
     path: Annotated[list[str] | None, typer.Option(help="A file, a folder or '*.csv'.")] = None,
     pattern: Annotated[
         list[str] | None, typer.Option(help="An RE2 expression to treat as a secret.")

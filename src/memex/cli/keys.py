@@ -17,7 +17,7 @@ from memex.text.display import counted, label
 from memex.text.times import parse_instant
 from memex.vault import Grant
 from memex.vault.grants import MAX_DAYS, SCOPES
-from memex.vault.owner import MAX_ACCESSES
+from memex.vault.owner import FORMER_MARK, MAX_ACCESSES
 
 
 def listed(values: list[str] | None) -> list[str]:
@@ -158,7 +158,8 @@ _ITEMS_NAMED = 5
 
 def _say_call(entry: Json, named: list[Item]) -> None:
     at = clock.describe(parse_instant(entry["at"]))
-    say((f"{at}  ", "dim"), (entry["client"], "bold"), f"  {entry['action']}")
+    client = entry["client"] + FORMER_MARK * entry["former"]
+    say((f"{at}  ", "dim"), (client, "bold"), f"  {entry['action']}")
     for item in named:
         say("  ", (item.id, "cyan"), " ", label(item, 70))
     if others := entry["ids"][_ITEMS_NAMED:]:
@@ -186,15 +187,7 @@ def access(
 
 
 def _as_json(sign_in: SignIn, code: str, grant: Grant) -> Json:
-    return {
-        "request": sign_in.reference,
-        "name": sign_in.client.name,
-        "publisher": sign_in.publisher,
-        "destination": sign_in.destination,
-        "code": code,
-        **tokens.rights_of(grant),
-        "expiresAt": clock.to_iso(sign_in.expires_at),
-    }
+    return sign_in.as_json() | {"code": code} | tokens.rights_of(grant)
 
 
 def _show(offers: list[tuple[SignIn, str]], grant: Grant) -> None:

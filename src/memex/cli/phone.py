@@ -7,28 +7,10 @@ import segno
 import typer
 
 from memex.auth import keys
+from memex.auth.phone import ANDROID_STEPS, invite, ios_steps
 from memex.cli.common import AsJson, open_vault
 from memex.cli.output import print_json, say, warn
-from memex.http.phone import PICKUP_PATH, obstacles, phone_address
-
-_ANDROID_STEPS = [
-    "Install the app HTTP Shortcuts.",
-    "Scan the code, or open the address. It downloads shortcuts.json.",
-    "In HTTP Shortcuts, open Import / Export and import that file.",
-    "Delete the file from Downloads: it holds the key.",
-    "Share text, a link or a file with HTTP Shortcuts.",
-]
-
-
-def _ios_steps(url: str, token: str | None) -> list[str]:
-    return [
-        *([] if token else ["Run `memex phone --ios` for the iPhone's own KEY."]),
-        "In Shortcuts, make a shortcut named Save to Memex and turn on Show in Share Sheet.",
-        f"Add the action Get Contents of URL, with {url}/ingest and the method POST.",
-        f"Add the header Authorization, with the value: Bearer {token or 'KEY'}",
-        "Set Request Body to File, and choose Shortcut Input.",
-        "Add the action Show Notification with Contents of URL, to see what was saved.",
-    ]
+from memex.http.phone import obstacles
 
 
 def _say_steps(heading: str, steps: list[str]) -> None:
@@ -56,28 +38,25 @@ def phone(
     as_json: AsJson = False,
 ) -> None:
     """Set up a phone's share sheet, with a key that can save and nothing else."""
-    name = name or ("iphone" if ios else "phone")
     with open_vault() as vault:
-        url = phone_address(vault.settings, url)
-        code = keys.offer_pickup(vault, name, url)
-        token = keys.rotate_key(vault, name) if ios else None
+        name, url, address, token = invite(vault, url, name, ios=ios)
         warnings = obstacles(vault.settings, url)
-    address, ios_steps = f"{url}{PICKUP_PATH}{code}", _ios_steps(url, token)
+    on_ios = ios_steps(url, token)
     if as_json:
         android = {
             "setupUrl": address,
             "expiresInSeconds": 60 * keys.PICKUP_MINUTES,
-            "android": _ANDROID_STEPS,
+            "android": ANDROID_STEPS,
         }
-        reply = {"ok": True, "name": name, "url": url, "ios": ios_steps, "warnings": warnings}
+        reply = {"ok": True, "name": name, "url": url, "ios": on_ios, "warnings": warnings}
         print_json(reply | ({"key": token} if ios else android))
         return
     if not ios:
         _draw_code(address)
         say((address, "cyan"))
         say(f"This address works once, within {keys.PICKUP_MINUTES} minutes.")
-        _say_steps("Android", _ANDROID_STEPS)
-    _say_steps("iPhone and iPad", ios_steps)
+        _say_steps("Android", ANDROID_STEPS)
+    _say_steps("iPhone and iPad", on_ios)
     say(f"The key is named {name}, and replaces any earlier one of that name. It can only save.")
     for warning in warnings:
         warn(warning)

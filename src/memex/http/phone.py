@@ -1,16 +1,14 @@
-"""Setting up a phone: its address, and the import file for Android's HTTP Shortcuts."""
+"""What the server has to do with a phone: reaching it, and Android's HTTP Shortcuts file."""
 
 from urllib.parse import urlsplit
 from uuid import NAMESPACE_URL, uuid5
 
 from memex import presence
-from memex.errors import InvalidInput, MemexError
-from memex.http.guards import Hosts, is_loopback
+from memex.auth.phone import drawbacks
+from memex.http.guards import Hosts
 from memex.model import Json
-from memex.presence import public_address
-from memex.settings import Settings, base_address
+from memex.settings import Settings
 
-PICKUP_PATH = "/phone/"
 _FORMAT = 90
 
 
@@ -51,26 +49,6 @@ def shortcuts_file(url: str, token: str) -> Json:
     }
 
 
-_NO_ADDRESS = (
-    "A phone needs a public address, and there is none. Run `memex tunnel` in another terminal "
-    "and try again; or, if you have a lasting address, give it with --url or keep it with "
-    "`memex config set OMNICONTEXT_PUBLIC_URL https://...`."
-)
-
-
-def phone_address(settings: Settings, given: str | None) -> str:
-    if not (url := given or public_address(settings)):
-        raise MemexError(_NO_ADDRESS)
-    try:
-        parts = urlsplit(base_address(url))
-        is_plain = parts.hostname and not (parts.query or parts.fragment or parts.username)
-    except ValueError:
-        is_plain = False
-    if not is_plain or parts.scheme not in ("http", "https"):
-        raise InvalidInput("Give the address in the form https://memex.example.com.")
-    return parts.geturl()
-
-
 def obstacles(settings: Settings, url: str) -> list[str]:
     host = urlsplit(url).netloc
     troubles = {
@@ -81,10 +59,5 @@ def obstacles(settings: Settings, url: str) -> list[str]:
         "OMNICONTEXT_PUBLIC_URL. Set one with `memex config set`.": (
             not Hosts(settings).allows(host)
         ),
-        "A phone cannot reach a loopback address.": is_loopback(host),
-        "This address is not HTTPS, so the key travels unencrypted.": url.startswith("http:"),
-        "A quick tunnel gets a new address each time, and the phone must then be set up again.": (
-            host.endswith(".trycloudflare.com")
-        ),
     }
-    return [trouble for trouble, applies in troubles.items() if applies]
+    return [trouble for trouble, applies in troubles.items() if applies] + drawbacks(url)

@@ -8,9 +8,10 @@ from starlette.datastructures import Headers
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 
 from memex.auth import keys
+from memex.auth.phone import PICKUP_PATH
 from memex.errors import NotFound
 from memex.http import guards, openapi
-from memex.http.phone import PICKUP_PATH, shortcuts_file
+from memex.http.phone import shortcuts_file
 from memex.presence import public_address
 from memex.vault import Vault
 
@@ -66,7 +67,11 @@ def _swagger_file(vault: Vault, path: str, headers: Headers) -> Response:
 
 def _pickup(vault: Vault, path: str, headers: Headers) -> Response:
     if not (pickup := keys.redeem_pickup(vault, path.removeprefix(PICKUP_PATH))):
-        raise NotFound("This address has been used or is too old. Run `memex phone` again.")
+        if "text/html" not in headers.get("accept", ""):
+            raise NotFound("This address has been used or is too old. Run `memex phone` again.")
+        from memex.web.replies import spent_phone_address
+
+        return spent_phone_address()
     return JSONResponse(
         shortcuts_file(pickup.url, pickup.token),
         headers={"Content-Disposition": 'attachment; filename="shortcuts.json"'},

@@ -80,6 +80,12 @@ def origins(sql: apsw.Connection) -> list[str]:
     return [name for (name,) in sql.execute(query)]
 
 
+def common_hosts(sql: apsw.Connection, most: int) -> list[str]:
+    """The sites with the most items."""
+    query = "SELECT host FROM items WHERE host NOT NULL GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
+    return [host for (host,) in sql.execute(query, (most,))]
+
+
 def hosts(sql: apsw.Connection, keys: Collection[int]) -> list[str]:
     query = (
         "SELECT host FROM json_each(?) j CROSS JOIN items i ON i.key = j.value AND host NOT NULL"

@@ -1,9 +1,11 @@
 """What only the user can do: local files, controls, forgetting in bulk, import and export."""
 
 import math
+import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Unpack
 
@@ -23,15 +25,17 @@ from memex.ingest.importing.files import ImportReport, Progress
 from memex.ingest.upkeep import PatternPreview
 from memex.model import Item, Json, Rule, RuleKind, Sighting, TimeRange, Upload
 from memex.search.engine import having_every_word, titled_with_every_word
-from memex.store import access, controls, items, names
+from memex.store import access, controls, items, listing, names
 from memex.store.access import AccessLog
-from memex.text.display import storable
+from memex.text.display import one_line, storable
 from memex.text.times import parse_duration
 from memex.vault import backup, export, syncing
 from memex.vault.results import Saved
 
 MAX_ACCESSES = access.MAX_ENTRIES
+OAUTH_MARK, FORMER_MARK = access.OAUTH_MARK, access.FORMER_MARK
 _PREVIEWED_ITEMS = 10
+_SITES_OFFERED = 1000
 _MAX_PAUSE = 3650 * clock.DAY
 
 
@@ -134,6 +138,26 @@ class Owner:
         where = Where.of(predicate_of(rule))
         return self._preview(forgetting.sightings_matching(self._database, where))
 
+    def seen(self, kind: RuleKind) -> list[str]:
+        """The apps or the sites that a rule could name."""
+        with self._database.read() as sql:
+            if kind == "domain":
+                hosts = listing.common_hosts(sql, _SITES_OFFERED)
+                return list(dict.fromkeys(host.removeprefix("www.") for host in hosts))
+            return listing.origins(sql) if kind == "app" else []
+
+    def doubt_about(self, rule: Rule) -> str:
+        """What to say of a rule that matches nothing stored, since it may be mistyped."""
+        if rule.kind == "path":
+            if "*" in rule.value or os.path.lexists(rule.value):
+                return "No stored file matches it."
+            return "There is no such file or folder, so check the spelling."
+        seen = {name.lower(): name for name in self.seen(rule.kind)}
+        near = [name for name in seen if rule.value in name] + get_close_matches(rule.value, seen)
+        meant = ", ".join(one_line(seen[name], 60) for name in list(dict.fromkeys(near))[:3])
+        doubt = f"It matches no {'app' if rule.kind == 'app' else 'site'} in the vault."
+        return f"{doubt} Did you mean {meant}?" if meant else doubt
+
     def forget(self, preview: Preview, advance: Advance = unwatched) -> Removal:
         doomed = preview.doomed
         if preview.where is not None:
@@ -182,7 +206,9 @@ class Owner:
 
     def remove_rule(self, kind: RuleKind, value: str) -> None:
         with self._database.write() as tx:
-            if not controls.remove_rule(tx.sql, make_rule(kind, value)):
+            # As it is listed, first: an earlier version may have stored what is now tidied.
+            as_listed = controls.remove_rule(tx.sql, Rule(kind, storable(value)))
+            if not (as_listed or controls.remove_rule(tx.sql, make_rule(kind, value))):
                 raise NotFound(f"There is no such {kind} rule; `memex exclude` lists them.")
             tx.erased = True
         presence.wake_daemon(self._data_dir)
@@ -238,9 +264,19 @@ class Owner:
                 {
                     "at": clock.to_iso(entry.at),
                     "client": entry.client,
+                    "former": former,
                     "action": entry.action,
                     "ids": ids,
                     "forgotten": len(entry.items) - len(ids),
                 }
-                for entry, ids in access.newest(sql, limit, client)
+                for entry, ids, former in access.calls(sql, limit, client and storable(client))
+            ]
+
+    def callers(self) -> list[Json]:
+        """Every client in the access log."""
+        self._access.flush()
+        with self._database.read() as sql:
+            return [
+                {"client": client, "former": former, "lastCall": clock.to_iso(at)}
+                for client, former, at in access.last_calls(sql)
             ]

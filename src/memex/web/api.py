@@ -9,13 +9,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from memex.auth.connections import list_connections
-from memex.auth.keys import list_keys
 from memex.errors import InvalidInput, NotFound
 from memex.model import Json, Rule, RuleKind
 from memex.text.display import label, read_command, why_no_text
 from memex.vault import Vault, shapes
-from memex.web import library
+from memex.web import clients, library
 
 _MAX_DIGITS = 9
 
@@ -69,7 +67,6 @@ DEMO_MARKER = "DEMO"
 
 _TEXT_CHARS = 40_000
 _SIGHTINGS = 200
-_ACCESSES = 100
 _ITEMS_OF_AN_ACCESS = 100
 
 Handler = Callable[[Vault, Arguments], Json | bytes]
@@ -99,14 +96,6 @@ def _status(vault: Vault, given: Arguments) -> Json:
     }
 
 
-def _clients(vault: Vault, given: Arguments) -> Json:
-    return {
-        "keys": list_keys(vault),
-        "connections": list_connections(vault),
-        "accesses": vault.owner.accesses(_ACCESSES, given.text("client") or None),
-    }
-
-
 def _labels(vault: Vault, given: Arguments) -> Json:
     """What to call each of these items, if it still exists."""
     items = vault.owner.previews(given.texts("ids")[:_ITEMS_OF_AN_ACCESS])
@@ -132,12 +121,17 @@ def _rule(given: Arguments) -> Rule:
 def _add_rule(vault: Vault, given: Arguments) -> Json:
     rule = _rule(given)
     # The daemon's current folder means nothing to someone typing in a browser.
-    if rule.kind == "path" and not rule.value.startswith(("/", "~/", "*")):
+    if rule.kind == "path" and not rule.value.lstrip().startswith(("/", "~/", "*")):
         raise InvalidInput("Give a whole path, such as ~/Downloads/Taxes, or a pattern: *.csv.")
     rule = vault.owner.add_rule(*rule)
     past = vault.owner.preview_rule(rule)
     examples = list(map(label, past.examples))
-    return {"rule": rule._asdict(), "matches": past.count, "examples": examples}
+    doubt = None if past.count or rule.kind == "pattern" else vault.owner.doubt_about(rule)
+    return {"rule": rule._asdict(), "matches": past.count, "examples": examples, "doubt": doubt}
+
+
+def _seen(vault: Vault, given: Arguments) -> Json:
+    return {"names": vault.owner.seen(_rule(given).kind)}
 
 
 def _preview_pattern(vault: Vault, given: Arguments) -> Json:
@@ -165,12 +159,17 @@ _HANDLERS: dict[str, Handler] = {
     "GET /digest": library.digest,
     "POST /activity": library.activity,
     "GET /status": _status,
-    "GET /clients": _clients,
+    "GET /clients": clients.overview,
+    "POST /clients/approve": clients.approve,
+    "POST /clients/deny": clients.deny,
+    "POST /clients/revoke": clients.revoke,
+    "POST /clients/phone": clients.invite_phone,
     "POST /labels": _labels,
     "POST /forget/preview": library.preview_forgetting,
     "POST /forget": library.forget,
     "POST /pause": _pause,
     "POST /resume": _resume,
+    "GET /rules/seen": _seen,
     "POST /rules/preview": _preview_pattern,
     "POST /rules/add": _add_rule,
     "POST /rules/remove": _remove_rule,

@@ -33,15 +33,28 @@ _NOTICE = """<!doctype html>
 <path d="M8 22 11.5 10 16 19 20.5 10 24 22" fill="none" stroke="#fff" stroke-width="2.5"
  stroke-linecap="round" stroke-linejoin="round"/></svg>
 <h1>{title}</h1>
-<p>{cause} To sign in, run this in a terminal on the computer that runs Memex:</p>
-<pre>memex open</pre>
-<p><a href="/">Already signed in? Continue</a></p>
+{body}
 </main></html>"""
+_SIGN_IN = """<p>{cause} To sign in, run this in a terminal on the computer that runs Memex:</p>
+<pre>memex open</pre>
+<p><a href="/">Already signed in? Continue</a></p>"""
+_SPENT = """<p>It works once, within ten minutes. If this phone has just downloaded shortcuts.json,
+import that file in HTTP Shortcuts.</p>
+<p>Otherwise get a new code on the computer that runs Memex, under Clients on its page or with:</p>
+<pre>memex phone</pre>"""
+
+
+def _page(status: int, title: str, body: str) -> Response:
+    page = _NOTICE.format(style=_STYLE, title=escape(title), body=body)
+    return HTMLResponse(page, status, {"Content-Security-Policy": _POLICY})
 
 
 def notice(status: int, title: str, cause: str) -> Response:
-    page = _NOTICE.format(style=_STYLE, title=escape(title), cause=escape(cause))
-    return HTMLResponse(page, status, {"Content-Security-Policy": _POLICY})
+    return _page(status, title, _SIGN_IN.format(cause=escape(cause)))
+
+
+def spent_phone_address() -> Response:
+    return _page(404, "This address is spent", _SPENT)
 
 
 def error_reply(status: int, cause: str) -> Response:

@@ -75,9 +75,9 @@ def _form(sign_in: SignIn, error: str | None = None) -> Response:
 <dt>Request<dd>{sign_in.reference}
 </dl>
 <p>Go on only if you have just asked to connect it. If someone sent you this link, deny it.</p>
-<p>On the computer that runs Memex, run <code>memex approve {sign_in.reference}</code> and type in
-the code that it shows. The assistant can then read your vault, and no more unless you give that
-command <code>--scope</code>.</p>
+<p>On the computer that runs Memex, approve this request under Clients on the Memex page, or run
+<code>memex approve {sign_in.reference}</code>. Then type in the code that you are shown. The
+assistant can read your vault, and no more unless you allow it there.</p>
 {_alert(error) if error else ""}
 <form method="post">
 <label for="code">Code</label>

@@ -37,14 +37,8 @@ export const reporting =
     }
   };
 
-export function confirmForgetting(
-  question,
-  labels,
-  count,
-  cancel = "Cancel",
-  agree = "Forget",
-  choice = null,
-) {
+/** Asks before something that cannot be undone. `details` is a sentence, or elements. */
+export function confirmChange(question, details, agree, cancel = "Cancel") {
   const dialog = showDialog(
     ".question",
     question,
@@ -52,18 +46,7 @@ export function confirmForgetting(
       "div.sheet",
       {},
       el("h2", {}, question),
-      el(
-        "ul.doomed",
-        {},
-        labels.slice(0, 5).map((label) => el("li", { dir: "auto" }, label)),
-        count > 5 && el("li.soft", {}, `and ${(count - 5).toLocaleString()} more`),
-      ),
-      choice,
-      el(
-        "p.soft",
-        {},
-        "This erases Memex's copy and cannot be undone. Your original files and notes stay where they are.",
-      ),
+      typeof details === "string" ? el("p.soft", {}, details) : details,
       el(
         "div.actions",
         {},
@@ -75,4 +58,29 @@ export function confirmForgetting(
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
   });
+}
+
+export function confirmForgetting(
+  question,
+  labels,
+  count,
+  cancel = "Cancel",
+  agree = "Forget",
+  choice = null,
+) {
+  const details = [
+    el(
+      "ul.doomed",
+      {},
+      labels.slice(0, 5).map((label) => el("li", { dir: "auto" }, label)),
+      count > 5 && el("li.soft", {}, `and ${(count - 5).toLocaleString()} more`),
+    ),
+    choice,
+    el(
+      "p.soft",
+      {},
+      "This erases Memex's copy and cannot be undone. Your original files and notes stay where they are.",
+    ),
+  ];
+  return confirmChange(question, details, agree, cancel);
 }

@@ -25,11 +25,17 @@ const PATHS = {
   key: "M4 15a4 4 0 1 0 8 0a4 4 0 1 0-8 0M11 12l8-8M16 7l3 3",
 };
 
-export function icon(name) {
+/** One path on a square grid. */
+export function drawing(size, path) {
   const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("viewBox", `0 0 ${size} ${size}`);
   svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", path);
+  return svg;
+}
+
+export function icon(name) {
+  const svg = drawing(24, PATHS[name]);
   svg.classList.add("icon");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
   return svg;
 }
