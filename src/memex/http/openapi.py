@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from memex import __version__
-from memex.http.calls import Route
+from memex.http.calls import Parameter, Route
 from memex.http.routes import ROUTES
 from memex.model import TYPES, Json
 from memex.vault.shapes import ITEM_SCHEMA, SIGHTING_SCHEMA, STATE_SCHEMA
@@ -192,24 +192,26 @@ def _responses(route: Route) -> Json:
     }
 
 
+def _parameter(parameter: Parameter) -> Json:
+    described = {
+        "name": parameter.names[0],
+        "in": "query",
+        "required": parameter.required,
+        "description": parameter.description,
+        "schema": parameter.schema,
+    }
+    # /docs fills a parameter in from its own example, not from its schema's.
+    examples = parameter.schema.get("examples")
+    return described | {"example": examples[0]} if examples else described
+
+
 def _operation(route: Route) -> Json:
     operation: Json = {
         "operationId": route.operation_id,
         "summary": route.summary,
         "description": f"Needs the {route.scope} scope." if route.scope else "Takes any key.",
         "x-openai-isConsequential": route.scope in ("write", "delete"),
-        "parameters": [
-            {
-                "name": parameter.names[0],
-                "in": "query",
-                "required": parameter.required,
-                "description": parameter.description,
-                "schema": parameter.schema,
-            }
-            # /docs fills a parameter in from here, not from its schema.
-            | {"example": example for example in parameter.schema.get("examples", ())}
-            for parameter in route.parameters
-        ],
+        "parameters": list(map(_parameter, route.parameters)),
     }
     if route.bodies:
         content = {kind: {"schema": schema} for kind, schema in route.bodies.items()}

@@ -25,7 +25,7 @@ def _named(entry: Json) -> str:
 
 
 def overview(vault: Vault, given: Arguments) -> Json:
-    last_calls = {_named(each): each["lastCall"] for each in vault.owner.callers()}
+    others = {_named(each): each for each in vault.owner.callers()}
     connected = []
     for kind, mark, listed in (
         ("key", "", keys.list_keys(vault)),
@@ -33,18 +33,14 @@ def overview(vault: Vault, given: Arguments) -> Json:
     ):
         for each in listed:
             client = each["name"] + mark
-            last_call = last_calls.pop(client, None)
+            last_call = others.pop(client, {}).get("lastCall")
             connected.append(each | {"kind": kind, "client": client, "lastCall": last_call})
-    others = [
-        {"client": client, "lastCall": at, "former": client.endswith(FORMER_MARK)}
-        for client, at in last_calls.items()
-    ]
     only = given.text("client") or None
     calls = (each | {"client": _named(each)} for each in vault.owner.accesses(_ACCESSES, only))
     return {
         "waiting": [sign_in.as_json() for sign_in in approvals.waiting(vault)],
         "connected": connected,
-        "others": others,
+        "others": [each | {"client": name} for name, each in others.items()],
         # A key and a connection may share a name.
         "accesses": [call for call in calls if only in (None, call["client"])],
         "publicAddress": public_address(vault.settings),

@@ -8,7 +8,7 @@ import { capitalised, counted, timeOf, TYPES } from "./format.js";
 import { icon } from "./icons.js";
 import { line } from "./parts.js";
 
-const SCOPES = { read: "Read", write: "Save", delete: "Forget" };
+const SCOPES = { read: "Read", write: "Write", delete: "Delete" };
 
 export function describeRights({ scopes, types, days }) {
   const parts = [
