@@ -124,6 +124,12 @@ class Record:
         return self.metadata.get("noteId")
 
     @property
+    def address(self) -> str | None:
+        """Its `url`, with the section that the link pointed to when it was last saved."""
+        anchor = self.url and "#" not in self.url and self.metadata.get(ANCHOR)
+        return f"{self.url}#{anchor}" if anchor else self.url
+
+    @property
     def has_text(self) -> bool:
         return (self.text_from or _text_from(self, form_of(self))) != "none"
 
@@ -257,6 +263,8 @@ def link_text(url: str, words: str | None) -> str:
 
 # Set in the metadata of a note that came from the TypeScript Memex and has not met its twin.
 CARRIED_OVER = "carriedOver"
+# In a saved link's metadata: what followed its "#". That is no part of what names the page.
+ANCHOR = "anchor"
 # In a conversation's metadata: when it last changed, in ISO form.
 UPDATED_AT = "updatedAt"
 # In a page's metadata: the last and the first visit that brought its text, and the last one that

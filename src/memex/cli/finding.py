@@ -58,7 +58,7 @@ def say_item(item: Item) -> None:
         (item.id, "cyan"),
         (f" · {kind_of(item)} · {seen.via} {clock.describe(seen.at)}{state}", "dim"),
     )
-    if where := item.url or item.file_path:
+    if where := item.address or item.file_path:
         say("  ", (one_line(where, 200), "dim"))
 
 

@@ -21,6 +21,7 @@ from memex.ingest.identity import (
 )
 from memex.ingest.offers import Arrival
 from memex.model import (
+    ANCHOR,
     BROWSER_SEEN_AT,
     CARRIED_OVER,
     TEXT_FIRST_SEEN_AT,
@@ -59,6 +60,10 @@ def _last_seen(record: Record) -> int:
     return max(sighting.at for sighting in record.seen)
 
 
+def _anchor(record: Record) -> Json:
+    return {ANCHOR: record.metadata[ANCHOR]} if ANCHOR in record.metadata else {}
+
+
 def _taking(item: Item, record: Record) -> Item:
     """The item with the record's text and fields in place of its own."""
     kept = {name: item.metadata[name] for name in ("aliases", "words") if name in item.metadata}
@@ -73,7 +78,7 @@ def _taking(item: Item, record: Record) -> Item:
         summary=record.summary,
         url=record.url or (item.url if item.file_path else None),
         file_path=record.file_path,
-        metadata=record.metadata | kept,
+        metadata=_anchor(item) | record.metadata | kept,
         status=record.status,
         reason=record.reason,
         forced=record.forced,
@@ -347,6 +352,8 @@ class PagePolicy(TextPolicy):
             return Merged(taken, record.seen, replaced=True, read_again=True)
         if words := _joined(item.metadata.get("words", ""), record.metadata.get("words")):
             item = replace(item, metadata=item.metadata | {"words": words})
+        if _last_seen(record) >= _last_seen(item) or ANCHOR not in item.metadata:
+            item = replace(item, metadata=item.metadata | _anchor(record))
         if not item.has_text:
             item = _as_unread(replace(item, title=item.title or record.title))
         again = arrival is Arrival.ASKED or not (item.has_text or item.status == "pending")
@@ -363,14 +370,19 @@ class PagePolicy(TextPolicy):
             own, title = (None, title) if save and (title or "") in (words or "") else (title, None)
             runs["visited"] = visit._replace(title=own, url=record.url, checksum=checksum)
         if save:
-            runs[save.via] = save._replace(title=title, url=record.url, words=words)
+            runs[save.via] = save._replace(title=title, url=record.address, words=words)
         return list(runs.values())
 
     def without(self, item: R, before: Sequence[Brought], kept: Sequence[Brought]) -> R:
         page = replace(item, title=_title_left(item, before, kept))
         if page.type == "history" and page.title in {run.title for run in kept}:
             page.title = _last_title(kept)
-        if (urls := [run.url for run in kept if run.url]) and page.url not in urls:
+        urls = [run.url for run in kept if run.url]
+        if ANCHOR in page.metadata:
+            anchors = [url.partition("#")[2] for url in urls if "#" in url]
+            page.metadata = _lacking(page, ANCHOR) | ({ANCHOR: anchors[-1]} if anchors else {})
+            urls = [url.partition("#")[0] for url in urls]
+        if urls and page.url not in urls:
             page.url = urls[-1]
         if any(run.words for run in before):
             words = reduce(_joined, (run.words for run in kept), "")
@@ -387,7 +399,8 @@ class PagePolicy(TextPolicy):
         if _times_of_text(page):
             kept_words = {"words": page.metadata["words"]} if "words" in page.metadata else {}
             link = without_visits_text(page)
-            return _as_unread(replace(link, type=page.type, metadata=link.metadata | kept_words))
+            metadata = link.metadata | kept_words | _anchor(page)
+            return _as_unread(replace(link, type=page.type, metadata=metadata))
         # Only the newest text is stored, so there is no older one to go back to.
         texts = [run.checksum for run in before if run.checksum is not None]
         if page.text_from == "source" and texts and texts[-1] not in {r.checksum for r in kept}:

@@ -16,7 +16,7 @@ from memex.ingest.group_commit import GroupCommit
 from memex.ingest.intake import Cleared, Intake
 from memex.ingest.offers import STORED, Arrival, Offer, Outcome
 from memex.ingest.scrub import Scrubber
-from memex.model import Item, Record, classified, link_text
+from memex.model import ANCHOR, Item, Record, classified, link_text
 from memex.privacy.secrets import SecretFilter
 from memex.settings import Settings
 from memex.store import controls, items, meta, names
@@ -24,7 +24,7 @@ from memex.store.database import Database, Write
 from memex.text.display import storable
 from memex.text.holdings import examine
 from memex.text.shared_links import split_link
-from memex.text.urls import link_subtype
+from memex.text.urls import anchor_of, link_subtype
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -58,6 +58,12 @@ def _as_link(record: Record, arrival: Arrival) -> Record:
         form="page",
         text_from="none",
     )
+
+
+def _keep_anchor(link: Record, given_url: str, secrets: SecretFilter) -> None:
+    anchor = storable(anchor_of(given_url)) if "#" in given_url else ""
+    if anchor and "#" not in (link.url or "") and not secrets.find(anchor):
+        link.metadata = link.metadata | {ANCHOR: anchor}
 
 
 def _is_clip_or_share(record: Record, arrival: Arrival) -> bool:
@@ -184,9 +190,11 @@ class Gate:
                 return Outcome("secret", cause=kind)
             record = _as_link(record, arrival)
         record.form, record.text_from = classified(record)
-        given_id = record.id
+        given_id, given_url = record.id, record.url
         scrubber = Scrubber(secrets, record)
         scrubber.run()
+        if record.type == "download" and record.form == "page" and not scrubber.kinds:
+            _keep_anchor(record, given_url or "", secrets)
         examine(record)
         job = offer.job
         if record.type == "download" and record.form == "page" and not record.has_text:

@@ -71,7 +71,7 @@ def _facts(item: Item, width: int) -> list[str]:
         # A site or an imported file can have worded it.
         "Not fully read": item.reason,
         "Title": item.title,
-        "URL": item.url,
+        "URL": item.address,
         "File": item.file_path,
         "From": item.seen[0].origin if item.seen else None,
         "Shared with": item.metadata.get("words") if item.subtype != "link" else None,
@@ -85,7 +85,7 @@ def _passage(item: Item, passage: Passage, width: int) -> str:
     if passage.seconds is not None and item.url:
         where += f", {moment_url(item.url, passage.seconds)}"
     if len(passage.text) < item.length:
-        where = ", ".join(filter(None, [where, f"offset {passage.offset}"]))
+        where = ", ".join(filter(None, [where, f"offset {passage.offset + passage.focus}"]))
     return (f"({where}) " if where else "") + window(passage.text, passage.focus, width)
 
 

@@ -45,8 +45,9 @@ class Research:
 
     def _url(self, call: Call, item: Item) -> str:
         """ChatGPT cites only what has a web address, so an item without one gets Memex's own."""
-        if item.url and item.url.startswith(("http://", "https://")) and len(item.url) < _URL_CHARS:
-            return item.url
+        url = item.address
+        if url and url.startswith(("http://", "https://")) and len(url) < _URL_CHARS:
+            return url
         return f"{self._address_of(call)}/assets?{urlencode({'id': item.id})}"
 
     def search(

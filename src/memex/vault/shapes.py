@@ -41,6 +41,8 @@ def sighting(seen: Sighting) -> Json:
 def item(found: Item, assets: Assets) -> Json:
     shape = write_item(found)
     metadata = shape["metadata"]
+    if found.url:
+        metadata["sourceUrl"] = found.address
     if found.pictures and assets.are_sealed:
         metadata["pictureCount"] = found.pictures
     elif found.pictures:
@@ -55,6 +57,8 @@ def item(found: Item, assets: Assets) -> Json:
 def exported(found: Item, assets: Assets) -> Json:
     """An item with all that another vault needs to hold it as this one does."""
     shape = item(found, assets)
+    if found.url:  # With its anchor, an import could take it for another page.
+        shape["metadata"]["sourceUrl"] = found.url
     if found.marks:
         shape["marks"] = [_present(**mark._asdict()) for mark in found.marks]
     if pictures := found.pictures and assets.read_pictures(found.key)[: found.pictures]:
@@ -67,7 +71,11 @@ def exported(found: Item, assets: Assets) -> Json:
 
 def _passage(passage: Passage) -> Json:
     return _present(
-        text=passage.text, offset=passage.offset, page=passage.page, seconds=passage.seconds
+        text=passage.text,
+        offset=passage.offset,
+        matchOffset=passage.offset + passage.focus,
+        page=passage.page,
+        seconds=passage.seconds,
     )
 
 
