@@ -73,7 +73,14 @@ _ITEM = _extended(
 _HIT = {
     "asset": ref("Item"),
     "score": {"type": "number"},
-    "passages": _list(_object({"text": _TEXT, "offset": _COUNT}, page=_COUNT, seconds=_COUNT)),
+    "passages": _list(
+        _object(
+            {"text": _TEXT, "offset": _COUNT},
+            matchOffset=_said(_COUNT, "Where the match begins in the item's text."),
+            page=_COUNT,
+            seconds=_COUNT,
+        )
+    ),
     "words": _said(_list(_TEXT), "The words that matched."),
 }
 _SESSION = {

@@ -11,11 +11,12 @@ import apsw
 from memex.filters import AnyFilter, Where, matching
 from memex.model import Hit, Passage, Sighting, TimeRange
 from memex.search.hybrid import Finder, Hybrid
-from memex.search.query import read_every_word, read_query
-from memex.search.ranking import Match, Ranker, passage_text
+from memex.search.query import read_every_word, read_part, read_query
+from memex.search.ranking import Match, Ranker, phrases_of
 from memex.search.sentences import read_sentence
 from memex.store import brought, index, items, listing
-from memex.store.index import Effort, Query, id_range
+from memex.store.index import Effort, PassageScore, Query, id_range
+from memex.text.matches import Haystack, Span, merged
 from memex.text.passages import mark_at
 from memex.text.words import comparable, fold, split_words
 
@@ -63,7 +64,20 @@ def _focus(text: str, words: Iterable[str]) -> int:
     return min(starts[max(range(len(places)), key=company)], len(text)) if places else 0
 
 
-def _hit(sql: apsw.Connection, ranker: Ranker, match: Match, most: int) -> Hit:
+def _phrase_in(text: str, phrases: Iterable[str]) -> Span | None:
+    haystack = Haystack(text)
+    found = (haystack.as_typed(phrase) or haystack.in_a_row(phrase) for phrase in phrases)
+    return next(chain.from_iterable(found), None)
+
+
+def _phrases_there(ranker: Ranker, query: Query, passage: PassageScore) -> list[str]:
+    there = ranker.searcher.phrases_in(passage)
+    phrases = [phrase.text for phrase in phrases_of(query) if phrase in there]
+    is_whole = len(query.sequence) > 1 and ranker.searcher.has_whole_query(passage)
+    return phrases or [read_part(query.text)] * is_whole
+
+
+def _hit(sql: apsw.Connection, ranker: Ranker, query: Query, match: Match, most: int) -> Hit:
     item = items.load(sql, match.key, chars=0, seen=SIGHTINGS_IN_A_LIST)
     assert item is not None
     texts = {code: text for c in ranker.concepts for code, text in (c.family | c.loose).items()}
@@ -71,9 +85,13 @@ def _hit(sql: apsw.Connection, ranker: Ranker, match: Match, most: int) -> Hit:
     shown = best + [p for p in match.passages[1:most] if p.score >= 0.4 * best[0].score]
     words = sorted({word for p in shown for form in p.forms for word in texts[form].split()})
     passages = []
-    for passage_id in [passage.id for passage in shown] or [id_range(match.key)[0]]:
-        start, text = passage_text(sql, passage_id)
-        focus = _focus(text, words) if len(text) > 200 or item.marks else 0
+    phrases = {passage.id: _phrases_there(ranker, query, passage) for passage in shown}
+    for passage_id, there in (phrases or {id_range(match.key)[0]: []}).items():
+        start, text, following = ranker.text_of(passage_id)
+        if there and (span := _phrase_in(text + following, there)):
+            focus, text = span[0], (text + following)[: max(len(text), span[1])]
+        else:
+            focus = _focus(text, words) if len(text) > 200 or item.marks else 0
         mark = mark_at(item.marks, start + focus)
         passages.append(Passage(text, start, mark and mark.page, mark and mark.seconds, focus))
     item.content = passages[0].text
@@ -106,6 +124,7 @@ def search(
     """
     query = read_query(text)
     read_sentence(sql, query, Where.of(reach))
+    is_order_asked = bool(order)
     ranker, order = Ranker(sql, query, effort, reach=reach), order or query.order
     sorting = None if order == "relevance" else order
 
@@ -136,12 +155,16 @@ def search(
                 sql, Where.of(where), sorting, wanted, [m.key for m in matches[:wanted]]
             )
             by_key = {match.key: match for match in matches}
-            return _in_turn(ranker.by_time(where, wanted, sorting), [by_key[key] for key in rest])
+            # "For the first time" may be the text's own words.
+            has_it = ranker.searcher.has_whole_query
+            quoted = [m for m in matches if m.exactness and any(map(has_it, m.passages))]
+            by_time = ranker.by_time(where, wanted, sorting)
+            return _in_turn([] if is_order_asked else quoted, by_time, [by_key[k] for k in rest])
         return matches
 
     matches = _in_stages(ranking, offset + limit + len(without))
     matches = [match for match in matches if match.key not in without][offset : offset + limit]
-    hits = [_hit(sql, ranker, match, _PASSAGES_SHOWN) for match in matches]
+    hits = [_hit(sql, ranker, query, match, _PASSAGES_SHOWN) for match in matches]
     # Only corrections that show in a hit: the vocabulary also has words that the filter hides.
     shown = {word for hit in hits for word in hit.words}
     corrections = {
@@ -217,11 +240,27 @@ def search_within(
     """The passages of one item that match, the best first."""
     query, passage_ids = read_query(text), index.passages_of(sql, key)
     ranker = Ranker(sql, query, _DEFAULT_EFFORT, reach=reach)
+    ranker.searcher.follow_phrases(key)
     matches = ranker.score(passage_ids)
     ranker.mark_exact(matches)
     if by_meaning:
         matches = Hybrid(sql, by_meaning, query, ranker.concepts).among(matches, passage_ids)
-    return _hit(sql, ranker, matches[0], most).passages if matches else []
+    return _hit(sql, ranker, query, matches[0], most).passages if matches else []
+
+
+def places_in(text: str, question: str, words: Iterable[str], at: int) -> list[Span]:
+    """Every match in a whole text. If the query stands at `at` as a phrase, only that phrase."""
+    query, haystack = read_query(question), Haystack(text)
+
+    def places(phrase: str) -> list[Span]:
+        return haystack.as_typed(phrase) + haystack.in_a_row(phrase)
+
+    whole = [p.text for p in phrases_of(query) if p.words == query.sequence]
+    spans = merged(places(whole[0])) if whole else []
+    if any(start <= at < end for start, end in spans):
+        return spans
+    exact = (span for phrase in query.phrases for span in places(phrase.text))
+    return merged([*spans, *exact, *haystack.words(words)])
 
 
 def having_any_word(sql: apsw.Connection, text: str, by_meaning: Finder | None) -> set[int]:

@@ -70,6 +70,8 @@ _HINT_WEIGHT = 0.5
 _CHARACTER_WEIGHT = 0.5
 _ENDING_WEIGHT = 0.2
 _MAX_AMOUNTS = 3
+# Fewer words than this stand in a row by chance. Two characters of an unspaced script are a word.
+_QUOTATION_WORDS = 3
 
 
 def _stop_characters(characters: list[str]) -> list[bool]:
@@ -142,6 +144,15 @@ def _phrases(text: str) -> list[Phrase]:
     return phrases
 
 
+def _quotation(text: str, query: Query) -> Phrase | None:
+    size = sum(len(token.pieces) / 2 if token.unspaced else 1 for token in tokenize(text))
+    size = max(size, len(text.split())) if len(query.sequence) > 1 else 0
+    is_known = any(phrase.words == query.sequence for phrase in query.phrases)
+    return (
+        Phrase(text.strip(), query.sequence) if size >= _QUOTATION_WORDS and not is_known else None
+    )
+
+
 def _spaced_word(token: Token, query: Query, *, shouted: bool) -> QueryWord:
     text = lower(token.text)
     is_acronym = len(text) > 1 and token.text.isupper() and not shouted
@@ -201,6 +212,7 @@ def read_query(text: str) -> Query:
     query.phrases = [phrase for phrase in _phrases(text) if phrase.words][:8]
     _add_other_writings(text, query)
     query.sequence = split_words(text)
+    query.quotation = _quotation(text, query)
     in_pieces = dict.fromkeys(_IN_PIECES.findall(text) + _IN_A_CODE.findall(text))
     query.joined = [fold(lower(re.sub("[ -]", "", part))) for part in list(in_pieces)[:8]]
     query.languages = guess_languages(query.sequence)

@@ -98,8 +98,14 @@ class Ranker:
             match.score = best.score + _ELSEWHERE * sum(elsewhere.values())
         return list(matches.values())
 
+    def text_of(self, passage_id: int) -> tuple[int, str, str]:
+        """Its start, its text, and the next passage's if a phrase runs on into that."""
+        start, text = passage_text(self._sql, passage_id)
+        following = self.searcher.runs_on(passage_id) and index.after(self._sql, passage_id)
+        return start, text, passage_text(self._sql, following)[1] if following else ""
+
     def _has_exactly(self, passage_id: int, phrase: Phrase) -> bool:
-        text = passage_text(self._sql, passage_id)[1]
+        text = "".join(self.text_of(passage_id)[1:])
         if passage_id == id_range(key_of(passage_id))[0]:
             item = items.load(self._sql, key_of(passage_id), chars=0, seen=0)
             fields = (item.title, item.summary, item.url, item.file_path) if item else ()
@@ -115,21 +121,25 @@ class Ranker:
 
     def mark_exact(self, matches: Sequence[Match]) -> None:
         """A string as it was typed counts 1; its words in a row, punctuated otherwise, half."""
-        checks = _VERIFIED_PASSAGES
-        for match in sorted(matches, key=lambda match: -match.score) if self._query.phrases else ():
+        checks, query = _VERIFIED_PASSAGES, self._query
+        phrases = phrases_of(query)
+        for match in sorted(matches, key=lambda match: -match.score) if phrases else ():
             exactness: dict[int, float] = defaultdict(float)
-            for phrase in self._query.phrases:
+            for phrase in phrases:
                 best = 0.0
                 for passage in match.passages:
                     if best < 1 and phrase in self.searcher.phrases_in(passage):
                         checks -= 1
                         best = 1 if checks > 0 and self._has_exactly(passage.id, phrase) else 0.5
                         exactness[passage.id] += best
-                if _is_the_point(phrase, self._query):
+                if phrase is query.quotation:
+                    # "What did I copy yesterday?" asks for a list, even if some text says it too.
+                    match.exactness += 0 if query.is_only_hints else best
+                elif _is_the_point(phrase, query):
                     match.exactness += best
                 else:
                     match.score *= 1 + _PASSING_PHRASE_BOOST * best
-            match.passages.sort(key=lambda passage: -exactness[passage.id])
+                match.passages.sort(key=lambda passage: -exactness[passage.id])
 
     def boost(self, matches: Sequence[Match]) -> None:
         sql, query, now = self._sql, self._query, clock.now()
@@ -245,6 +255,11 @@ class Ranker:
 
     def is_subject(self, concept: Concept) -> bool:
         return concept.word.leads and fold(concept.word.text) in self._query.subjects
+
+
+def phrases_of(query: Query) -> list[Phrase]:
+    """What is looked for as it stands, the whole query first."""
+    return [query.quotation, *query.phrases] if query.quotation else query.phrases
 
 
 def _is_the_point(phrase: Phrase, query: Query) -> bool:

@@ -63,10 +63,12 @@ def window(text: str, focus: int, width: int) -> str:
     """At most `width` characters around `focus`, cut between words, with the cuts marked."""
     if len(text) <= width:
         return text.strip()
-    start = max(0, min(focus - width // 4, len(text) - width))
+    start = max(0, min(focus - width // 4, len(text) - width + 2))
     end = start + width - 2
     if start:
         start = text.find(" ", start, min(focus, start + 30)) + 1 or start
+    if end >= len(text):
+        return f"…{text[start:].strip()}"
     if (space := text.rfind(" ", end - 30, end)) > start:
         end = space
     return f"{'…' * bool(start)}{text[start:end].strip()}…"

@@ -83,6 +83,11 @@ def normalize(text: str) -> str:
     return text if text.isascii() else _SILENT.sub("", unicodedata.normalize("NFKC", text))
 
 
+def fold_letter(letter: str) -> str:
+    """What one character counts as in a comparison: none, one or several."""
+    return fold(_ACCENT.sub("", normalize(letter).casefold()))
+
+
 def comparable(text: str) -> str:
     """Text for a literal comparison in which case, width, accents and spacing do not matter."""
     return " ".join(fold(normalize(text).casefold()).split())

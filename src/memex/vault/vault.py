@@ -292,6 +292,12 @@ class Vault:
         self._shown("get", [item])
         return item, passages
 
+    def places_in(
+        self, item_id: str, query: str, words: Sequence[str], at: int = 0
+    ) -> list[tuple[int, int]]:
+        """The start and end of each match in an item's text, for a hit's words and its place."""
+        return engine.places_in(self.get(item_id).content, query, words, at)
+
     def picture(self, item_id: str, number: int = 0, *, thumbnail: bool = False) -> bytes:
         """A PNG with its secrets painted out. There is none until the image has been read."""
         self.grant.require("read")

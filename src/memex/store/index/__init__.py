@@ -8,7 +8,7 @@ its item.
 from memex.store.index.candidates import Effort
 from memex.store.index.checks import problems
 from memex.store.index.concepts import Concept, Phrase, Query, QueryWord
-from memex.store.index.postings import count_passages, few_passages, passages_of, place_of
+from memex.store.index.postings import after, count_passages, few_passages, passages_of, place_of
 from memex.store.index.scoring import PassageScore
 from memex.store.index.searcher import Searcher
 from memex.store.index.spelling import release_dictionaries
@@ -29,6 +29,7 @@ __all__ = [
     "QueryWord",
     "Searcher",
     "Usage",
+    "after",
     "count_passages",
     "few_passages",
     "id_range",

@@ -20,6 +20,7 @@ from memex.store.index import postings, sweeping
 from memex.store.index.concepts import Concept
 from memex.store.index.postings import all_of, any_of
 from memex.store.index.reach import Reach
+from memex.store.index.runs import Run
 from memex.store.index.terms import (
     ID_MASK,
     NUMBER_BITS,
@@ -289,6 +290,11 @@ class Chooser:
         terms = sorted(terms, key=lambda term: -term.weight)
         rows, bar = self._by_rare_words(terms)
         return [row & ID_MASK for row in rows + self._by_common_words(terms, bar)]
+
+    def by_crossing(self, run: Run, by_rarity: Sequence[str], tries: int) -> dict[int, str]:
+        """Passages at whose end these words begin, each with the rest of them."""
+        tails = dict(run.crossings(self._sql, by_rarity, self._facets, tries))
+        return {first: tails[first] for first in self._first_items(tails, self._room)}
 
     def by_sequence(self, codes: str, tries: int) -> list[int]:
         """Passages in which these words stand in a row."""

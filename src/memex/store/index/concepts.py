@@ -63,6 +63,8 @@ class Query:
     verbs: set[str] = field(default_factory=set)
     # For a word, what else may stand in its place: for the "318" of "2.318,40", "2318".
     stand_ins: dict[str, set[str]] = field(default_factory=dict)
+    # The whole query, if it is long enough to be a quotation though it has no quotation marks.
+    quotation: Phrase | None = None
 
 
 _SCANNED_WORDS = 400
@@ -237,10 +239,8 @@ class _Finder:
 
 def sequence_of(sql: apsw.Connection, words: Sequence[str]) -> str | None:
     """The codes of these words in a row, if the vault has them all."""
-    known = vocabulary.spelled_any(sql, map(fold, set(words)))
-    by_text = {word.folded: word for word in known} | {word.text: word for word in known}
-    found = [by_text.get(word) or by_text.get(fold(word)) for word in words]
-    return " ".join(word.code for word in found if word) if found and all(found) else None
+    codes = vocabulary.codes_of(sql, words)
+    return " ".join(codes) if codes and all(codes) else None
 
 
 def find_concepts(

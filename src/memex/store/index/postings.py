@@ -10,7 +10,7 @@ import apsw
 from memex.filters import AnyFilter, Where
 from memex.store import meta
 from memex.store.index.sweeping import TERM_COUNT
-from memex.store.index.terms import ID_MASK, LATER, OPENING, SHORT, TIER_SHIFT, id_range
+from memex.store.index.terms import ID_MASK, LATER, OPENING, SHORT, TIER_SHIFT, id_range, key_of
 from memex.store.index.writer import PASSAGE_COUNT
 
 _MATCHES = "SELECT rowid FROM postings WHERE postings MATCH ?"
@@ -120,6 +120,20 @@ def with_sequence(
 def terms_of(sql: apsw.Connection, passage_ids: Sequence[int]) -> list[tuple[int, str]]:
     query = "SELECT p.id, terms FROM json_each(?) j CROSS JOIN passages p ON p.id = j.value"
     return list(sql.execute(query, (json.dumps(passage_ids),)))
+
+
+def beside(sql: apsw.Connection, passage_id: int, *, after: bool) -> tuple[int, str]:
+    """The id and terms of the next or the previous passage. After an edit, ids are out of order."""
+    here = place_of(sql, passage_id)
+    edge = "byte_start = ?" if after else "byte_start + byte_length = ?"
+    query = f"SELECT id, terms FROM passages WHERE id BETWEEN ? AND ? AND {edge}"
+    bindings = (*id_range(key_of(passage_id)), here.byte_start + here.byte_length * after)
+    return next(sql.execute(query, bindings), (0, ""))
+
+
+def after(sql: apsw.Connection, passage_id: int) -> int:
+    """The next passage's id, or 0."""
+    return beside(sql, passage_id, after=True)[0]
 
 
 def passages_of(sql: apsw.Connection, key: int) -> list[int]:

@@ -1,7 +1,7 @@
 """Every word in the vault, once, with the code that stands for it in the index."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -121,6 +121,13 @@ def spelled(sql: apsw.Connection, folded: str) -> list[Word]:
 
 def spelled_any(sql: apsw.Connection, folded: Iterable[str]) -> list[Word]:
     return _select(sql, "folded IN (SELECT value FROM json_each(?))", json.dumps(list(folded)))
+
+
+def codes_of(sql: apsw.Connection, words: Sequence[str]) -> list[str]:
+    """Each word's code, or that of a word with other accents, or an empty one."""
+    known = spelled_any(sql, map(fold, set(words)))
+    codes = {word.folded: word.code for word in known} | {word.text: word.code for word in known}
+    return [codes.get(word) or codes.get(fold(word), "") for word in words]
 
 
 def starting(
