@@ -11,9 +11,9 @@ from starlette.routing import Route
 
 from memex.errors import InvalidInput, NotFound
 from memex.model import Json, Rule, RuleKind
-from memex.text.display import label, read_command, why_no_text
+from memex.text.display import label
 from memex.vault import Vault, shapes
-from memex.web import clients, library
+from memex.web import clients, library, reader
 
 _MAX_DIGITS = 9
 
@@ -65,22 +65,9 @@ class Arguments:
 # A file of this name in the data folder makes the page say that its items are invented.
 DEMO_MARKER = "DEMO"
 
-_TEXT_CHARS = 40_000
-_SIGHTINGS = 200
 _ITEMS_OF_AN_ACCESS = 100
 
 Handler = Callable[[Vault, Arguments], Json | bytes]
-
-
-def _item(vault: Vault, given: Arguments) -> Json:
-    offset = given.number("offset")
-    length = min(given.number("length", _TEXT_CHARS), _TEXT_CHARS)
-    item = vault.get(given.text("id"), offset=offset, length=length)
-    item.seen = item.seen[:_SIGHTINGS]
-    extra: Json = {"pictures": item.pictures, "end": offset + len(item.content)}
-    if not item.has_text:
-        extra["noText"] = why_no_text(item, read_command(item, vault.settings.fetch_links))
-    return shapes.item(item, vault.assets) | extra
 
 
 def _picture(vault: Vault, given: Arguments) -> bytes:
@@ -154,7 +141,10 @@ _HANDLERS: dict[str, Handler] = {
     "GET /items": library.items,
     "POST /items": library.items,
     "GET /counts": library.counts,
-    "GET /item": _item,
+    "GET /item": reader.item,
+    "POST /item/matches": reader.matches,
+    "POST /item/read": reader.read,
+    "POST /item/open": reader.open_file,
     "GET /picture": _picture,
     "GET /digest": library.digest,
     "POST /activity": library.activity,

@@ -32,7 +32,9 @@ def items(vault: Vault, given: "Arguments") -> Json:
     if query.strip():
         result = vault.search(query, order=order, **page, **filters)
         found = [hit.item for hit in result.hits]
-        made = [rows.found(vault, hit, kind, result.range) for hit in result.hits]
+        made = [
+            rows.found(vault, hit, kind, result.range) | {"query": query} for hit in result.hits
+        ]
         gaps, corrections = result.gaps, result.corrections
     else:
         listed = vault.recent(order=order, **page, **filters)

@@ -14,6 +14,13 @@ def _text(item: Item, text: str, focus: int = 0) -> str:
     return harmless(window(body, max(0, focus - text.find(body)), _EXCERPT_CHARS))
 
 
+def _opening(item: Item) -> str:
+    """A picture's summary names its colours, which are there to be searched for."""
+    if item.subtype == "image":
+        return item.content or ", ".join(map(str, item.metadata.get("labels") or ()))
+    return item.summary or item.content
+
+
 def listed(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Json:
     return {
         "id": item.id,
@@ -27,7 +34,7 @@ def listed(vault: Vault, item: Item, kind: str, span: TimeRange | None) -> Json:
         "pictures": item.pictures,
         "timesSeen": item.times_seen,
         "seen": shapes.sighting(item.seen[0]),
-        "passages": [{"text": _text(item, item.summary or item.content), "offset": 0}],
+        "passages": [{"text": _text(item, _opening(item)), "offset": 0}],
         "words": [],
     }
 

@@ -18,6 +18,8 @@ const PATHS = {
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   open: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
+  up: "M6 15l6-6 6 6",
+  down: "M6 9l6 6 6-6",
   close: "M6 6l12 12M18 6L6 18",
   pause: "M9 6v12M15 6v12",
   play: "M8 5l11 7-11 7z",

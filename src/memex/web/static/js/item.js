@@ -1,54 +1,23 @@
 // One item, whole, in a drawer.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { reporting, showDialog, toast } from "./dialogs.js";
 import { button, el, fill, webAddress } from "./dom.js";
 import { forget } from "./forget.js";
-import { capitalised, counted, howOften, howSeen, kindOf, momentOf } from "./format.js";
+import { capitalised, howOften, howSeen, kindOf, momentOf } from "./format.js";
 import { highlighted } from "./highlight.js";
 import { icon } from "./icons.js";
 import { notice, typeBadge } from "./parts.js";
 import { picture } from "./pictures.js";
+import { reader, startFor } from "./reader.js";
 
-// A match that lies deeper than this is opened at, with a little of what leads up to it.
-const DEEP = 3000;
-const LEAD = 400;
-const STEP_BACK = 20_000;
+const WATCH_MS = 1500;
+const STEPS = { n: 1, p: -1, N: -1 };
 const UNREAD = {
   pending: "Still to be read",
   partial: "Not read in full",
   failed: "Could not be read",
 };
-
-function textOf(item, start, words) {
-  let end = item.end;
-  const text = el("div.text", {}, highlighted(item.content, words));
-  const earlier = button(".button", () => extend(true), "Show earlier text");
-  const later = button(".button", () => extend(false));
-
-  function update() {
-    earlier.hidden = !start;
-    later.hidden = end >= item.length;
-    earlier.disabled = later.disabled = false;
-    fill(later, `Show more (${counted(item.length - end, "character")} left)`);
-  }
-
-  const extend = reporting(async (backwards) => {
-    const from = Math.max(0, start - STEP_BACK);
-    const part = backwards ? { offset: from, length: start - from } : { offset: end };
-    earlier.disabled = later.disabled = true;
-    try {
-      const more = await get("item", { id: item.id, ...part });
-      text[backwards ? "prepend" : "append"](highlighted(more.content, words));
-      [start, end] = backwards ? [from, end] : [start, more.end];
-    } finally {
-      update();
-    }
-  });
-
-  update();
-  return [earlier, text, later];
-}
 
 async function copyText(item) {
   let text = "";
@@ -95,13 +64,40 @@ function details({ id, filePath, metadata }) {
   ];
 }
 
-function actions(item, label) {
-  const address = webAddress(item.metadata.sourceUrl);
+function openOriginal({ id, filePath, metadata }) {
+  const address = webAddress(metadata.sourceUrl);
   const outside = { href: address?.href, target: "_blank", rel: "noopener noreferrer" };
+  const openFile = reporting(async () => toast((await post("item/open", { id })).message));
+  return [
+    filePath && button(".button", openFile, icon("open"), "Open the original"),
+    address && el("a.button", outside, icon("open"), filePath ? "Open link" : "Open the original"),
+  ];
+}
+
+function readButton(item, refresh) {
+  const read = reporting(async () => {
+    if (control.ariaDisabled) return;
+    control.ariaDisabled = "true";
+    fill(control, icon("download"), "Reading…");
+    try {
+      const { ok, message } = await post("item/read", { id: item.id });
+      await refresh();
+      toast(message, !ok);
+    } finally {
+      control.ariaDisabled = null;
+      fill(control, icon("download"), "Read this page");
+    }
+  });
+  const control = button(".button", read, icon("download"), "Read this page");
+  return control;
+}
+
+function actions(item, label, refresh) {
   return el(
     "div.actions",
     {},
-    address && el("a.button", outside, icon("open"), "Open link"),
+    item.canRead && readButton(item, refresh),
+    openOriginal(item),
     item.length > 0 &&
       button(
         ".button",
@@ -118,39 +114,111 @@ function actions(item, label) {
   );
 }
 
-export const openItem = reporting(async ({ id, label, words = [], passages = [] }) => {
-  const match = passages[0]?.offset ?? 0;
-  const start = match > DEEP ? match - LEAD : 0;
-  const item = await get("item", { id, offset: start });
-  if (document.querySelector("dialog.drawer")) return;
+function contents(item, { label, words = [] }, text, { close, refresh }) {
   const { title } = item.metadata;
-  const close = el(
-    "button.tool",
-    { "aria-label": "Close", onclick: () => drawer.close() },
-    icon("close"),
-  );
-  const drawer = showDialog(
-    ".drawer",
-    label,
+  const closer = el("button.tool", { "aria-label": "Close", onclick: close }, icon("close"));
+  const summary = item.summary && el("p.summary", { dir: "auto" }, item.summary);
+  const isImage = item.subtype === "image";
+  return [
     el(
-      "article.sheet",
-      { tabindex: -1, autofocus: true },
-      el("header", {}, typeBadge(item.type), el("span.soft", {}, kindOf(item)), close),
-      title && el("h2", { dir: "auto" }, highlighted(title, words)),
-      actions(item, label),
-      item.status in UNREAD &&
-        notice(UNREAD[item.status] + (item.reason ? `. ${capitalised(item.reason)}` : ".")),
-      item.noText && item.status !== "pending" && el("p.soft", {}, item.noText),
-      Array.from({ length: item.pictures }, (_, number) =>
-        picture(".whole", label, { id, number }),
-      ),
-      item.summary && el("p.summary", { dir: "auto" }, item.summary),
-      item.length > 0 && textOf(item, start, words),
-      sightings(item),
-      details(item),
+      "header",
+      {},
+      typeBadge(item.type),
+      el("span.soft", {}, kindOf(item)),
+      text.controls,
+      closer,
     ),
-  );
-  if (!item.pictures) drawer.querySelector(".text mark")?.scrollIntoView({ block: "center" });
+    title && el("h2", { dir: "auto" }, highlighted(title, words)),
+    actions(item, label, refresh),
+    item.status in UNREAD &&
+      notice(UNREAD[item.status] + (item.reason ? `. ${capitalised(item.reason)}` : ".")),
+    item.noText && item.status !== "pending" && el("p.soft", {}, item.noText),
+    Array.from({ length: item.pictures }, (_, number) =>
+      picture(".whole", label, { id: item.id, number }),
+    ),
+    !isImage && summary,
+    item.length > 0 && text.parts,
+    isImage && summary,
+    sightings(item),
+    details(item),
+  ];
+}
+
+function matchesOf({ id, query, words = [] }, at) {
+  if (!query) return { spans: [], total: 0 };
+  return post("item/matches", { id, q: query, words: words.join(" "), at: String(at) });
+}
+
+const drawerNow = () => document.querySelector("dialog.drawer[open]");
+const stateOf = (item) => JSON.stringify([item.status, item.reason, item.length, item.pictures]);
+
+async function show(row, at) {
+  const load = (offset) => get("item", { id: row.id, offset });
+  let [item, matches] = await Promise.all([load(startFor(at)), matchesOf(row, at)]);
+  await leaving;
+  if (drawerNow()) return;
+  let text = reader(item, startFor(at), matches, at);
+  const sheet = el("article.sheet", { tabindex: -1, autofocus: true });
+  const draw = () =>
+    fill(sheet, contents(item, row, text, { close: () => drawer.close(), refresh }));
+
+  async function refresh() {
+    const start = text.start();
+    const fresh = await load(start);
+    if (stateOf(fresh) === stateOf(item)) return;
+    text = reader((item = fresh), start, await matchesOf(row, at), at);
+    const [top, hadFocus] = [drawer.scrollTop, sheet.contains(document.activeElement)];
+    draw();
+    if (hadFocus) sheet.focus({ preventScroll: true });
+    drawer.scrollTop = top;
+  }
+
+  async function watch() {
+    // The page's banner tells of a daemon that does not answer.
+    if (drawer.open && item.status === "pending" && !document.hidden)
+      await refresh().catch(() => {});
+    if (drawer.open) setTimeout(watch, WATCH_MS);
+  }
+
+  const drawer = showDialog(".drawer", row.label, draw());
+  text.land();
+  // A picture above the text pushes it down as it arrives.
+  const landing = new AbortController();
+  sheet.addEventListener("load", () => text.land(), { capture: true, signal: landing.signal });
+  for (const name of ["wheel", "pointerdown", "keydown"])
+    drawer.addEventListener(name, () => landing.abort(), { passive: true });
+  drawer.addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
+    if (Object.hasOwn(STEPS, key) && !(ctrlKey || metaKey || altKey)) text.step(STEPS[key]);
+  });
+  setTimeout(watch, WATCH_MS);
+  remember(drawer, () => show(row, at));
+}
+
+// An open item is a step in the browser's history, with the same address and nothing of the item.
+let leaving = null;
+let reopen = null;
+
+function remember(drawer, again) {
+  reopen = reporting(again);
+  if (!history.state?.isItem) history.pushState({ isItem: true }, "");
+  drawer.addEventListener("close", () => {
+    if (!history.state?.isItem || drawerNow()) return;
+    leaving = new Promise((done) => addEventListener("popstate", done, { once: true }));
+    history.back();
+  });
+}
+
+addEventListener("popstate", () => {
+  if (history.state?.isItem) reopen?.();
+  else if (drawerNow()) document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
 });
 
-addEventListener("forgot", () => document.querySelector("dialog.drawer")?.close());
+/** Opens a row at one of its passages, or else at its first. */
+export const openItem = reporting((row, passage = row.passages?.[0]) =>
+  show(row, passage?.offset ?? 0),
+);
+
+addEventListener("forgot", () => {
+  reopen = null;
+  drawerNow()?.close();
+});

@@ -7,6 +7,7 @@ const SHORTCUTS = [
   [["↓", "j"], "Next item"],
   [["↑", "k"], "Previous item"],
   [["Enter"], "Open the item"],
+  [["n", "p"], "Next or previous match in the item"],
   [["x"], "Select the item"],
   [["Delete"], "Forget the selection, or the row"],
   [["Esc"], "Close, or select nothing"],

@@ -55,6 +55,8 @@ function rowOf(row, isRanked) {
     passages.map((each) => passage(row, each)),
     facts(row),
   );
+  const clicked = ({ target }) =>
+    passages[[...words.querySelectorAll(".passage")].indexOf(target.closest(".passage"))];
   const thumbnail = row.pictures > 0 && picture(".thumbnail", "", { id: row.id, thumbnail: 1 });
   return el(
     "li.row",
@@ -66,7 +68,7 @@ function rowOf(row, isRanked) {
       el("input", { type: "checkbox", "aria-label": `Select ${row.label}` }),
       typeBadge(row.type),
     ),
-    button(".opener", () => openItem(row), words, thumbnail),
+    button(".opener", (event) => openItem(row, clicked(event)), words, thumbnail),
   );
 }
 
