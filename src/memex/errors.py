@@ -1,5 +1,7 @@
 """Failures that Memex can explain. A message names the cause and never holds captured text."""
 
+from collections.abc import Sequence
+
 
 class MemexError(Exception):
     """A failure whose message is fit to show to the user."""
@@ -58,8 +60,12 @@ def unusable_folder(folder: object, error: OSError) -> VaultError:
 class SourceError(MemexError):
     """A source cannot be read now. The message gives the cause and, where known, the fix."""
 
-    def __init__(self, *args: object, permission: str | None = None) -> None:
+    def __init__(
+        self, *args: object, permission: str | None = None, paths: Sequence[str] = ()
+    ) -> None:
         super().__init__(*args)
+        # What could not be read. Names are the user's text, so they stay out of the message.
+        self.paths = paths
         # The permission that macOS withholds, if that is the cause.
         self.permission = permission
 

@@ -29,6 +29,7 @@ from memex.errors import MemexError
 from memex.settings import Settings, load_settings, save_setting, with_api_key
 from memex.sources import SOURCES, Switch, source_of
 from memex.vault import Vault
+from memex.vault.syncing import worth_telling
 
 _LINKS = Switch("OMNICONTEXT_FETCH_LINKS", "links", "Fetch the links you copy or share", on=True)
 _VISITS = Switch(
@@ -206,9 +207,7 @@ def _first_sync(vault: Vault) -> None:
         except MemexError as error:
             warn(f"  {source.name}: {error}")
             continue
-        # A folder that Memex only guessed is no news, but a browser that it may not read is.
-        present = [r for r in reports if r.state != "unavailable" or not source.folders_setting]
-        for report in present or reports[:1]:
+        for report in worth_telling(reports):
             say((f"  {report.describe()}", "yellow" if report.state == "failing" else ""))
     pushed = {source.name for source in SOURCES if source.schedule == "pushed"}
     for feed in vault.status()["sources"]:

@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -18,11 +17,13 @@ from memex.doctor.findings import RESTART, Finding, guarded
 from memex.errors import VaultError
 from memex.extension import pairing
 from memex.ingest.sync.report import Report, last_read
+from memex.model import Rule
 from memex.settings import Settings
 from memex.sources import SOURCES, Source
 from memex.sources.feed import Feed, Known
-from memex.store import deliveries, progress
+from memex.store import controls, deliveries, progress
 from memex.store.opening import UntouchedDatabase
+from memex.vault.syncing import worth_telling
 
 _LONG_SILENCE = 7 * clock.DAY
 
@@ -33,7 +34,7 @@ def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Findi
 
 
 def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
-    health, reports = _stored(source, settings)
+    health, reports, rules = _stored(source, settings)
     reports = reports if daemon_is_running else []
     is_on, switch = source.is_on(settings), source.switch.setting
     if reports and all(report.state == "off" for report in reports) == is_on:
@@ -43,14 +44,14 @@ def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Itera
     lacking = {report.source for report in reports if report.state == "unavailable"}
     for feed in feeds:
         advice = feed.name in lacking and feed.if_daemon_lacks_it
-        if advice and _try(source, feed, health).state == "ok":
+        if advice and _try(source, feed, health, rules).state == "ok":
             yield Finding(feed.name, "fault", *advice)
             return
-    reports = reports or [_try(source, feed, health) for feed in feeds]
+    reports = reports or [_try(source, feed, health, rules) for feed in feeds]
     if not reports:
         why = source.if_none if is_on else f"Switched off by {switch}."
         yield Finding(source.name, "skipped", why)
-    reports = _worth_telling(source, settings, reports)
+    reports = worth_telling(reports)
     for report in _numbered(reports) if source.has_profiles else reports:
         message = report.message or "Readable."
         if report.state == "failing":
@@ -61,22 +62,25 @@ def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Itera
             yield Finding(report.source, "skipped", message)
 
 
-def _stored(source: Source, settings: Settings) -> tuple[list[progress.Health], list[Report]]:
-    """The health of every feed, and what this source's feeds last reported."""
-    health, reports = [], []
+def _stored(
+    source: Source, settings: Settings
+) -> tuple[list[progress.Health], list[Report], list[Rule]]:
+    """The health of every feed, what this source's feeds last reported, and the exclusions."""
+    health, reports, rules = [], [], []
     with suppress(VaultError, apsw.Error), UntouchedDatabase(settings.data_dir).read() as sql:
         health = progress.health(sql)  # A vault of an older format gives no more than this.
+        rules = controls.rules(sql)
         for row, withheld in progress.health_of(sql, source.id).items():
             reports += [Report(row.name, source.type, row.state, row.message, permission=withheld)]
-    return health, reports
+    return health, reports, rules
 
 
-def _try(source: Source, feed: Feed, health: list[progress.Health]) -> Report:
+def _try(source: Source, feed: Feed, health: list[progress.Health], rules: list[Rule]) -> Report:
     report = Report(feed.name, source.type)
     try:
         report.message = feed.check(Known(was_read=last_read(feed, health) is not None))
     except Exception as error:
-        report.fail(error)
+        report.fail(error, rules=rules)
     return report
 
 
@@ -90,15 +94,6 @@ def fix(source: Source, withheld: str | None) -> str:
     address = f"x-apple.systempreferences:com.apple.preference.security?{pane}"
     way = f'`open "{address}"` shows where to allow {permission_holder()}. {RESTART}'
     return way if withheld else f"{usual} If macOS denied access, {way}"
-
-
-def _worth_telling(source: Source, settings: Settings, reports: list[Report]) -> list[Report]:
-    """A missing folder is a fault if the user named it, and no news if Memex only guessed it."""
-    if not source.folders_setting:
-        return reports
-    if settings.value_of(source.folders_setting):
-        return [replace(r, state="failing") if r.state == "unavailable" else r for r in reports]
-    return [report for report in reports if report.state != "unavailable"] or reports[:1]
 
 
 def _numbered(reports: list[Report]) -> Iterator[Report]:

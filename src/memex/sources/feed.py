@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memex.model import Item, Record, Rule
@@ -86,6 +87,10 @@ class Feed:
     def check(self, known: Known) -> str | None:
         """For `memex doctor`. Raises SourceError, or says in what way reading is limited."""
         next(self.read(known), None)
+        return None
+
+    def place(self) -> tuple[Path, str] | None:
+        """The folder that it reads, if any, and the message with which it fails without that."""
         return None
 
     def answers_to(self, name: str) -> bool:

@@ -18,7 +18,7 @@ from memex.store.progress import STATES, Health
 from memex.text.display import counted_are
 from memex.vault.grants import OWNER, Grant
 from memex.vault.shapes import instant
-from memex.vault.unread import Unread, unread
+from memex.vault.unread import Unread, as_it_is_now, unread
 
 _MAX_BLANKS_TOLD = _MAX_PUT_OFF_TOLD = 5
 _MAX_PUT_OFF_WEIGHED = 200
@@ -148,11 +148,13 @@ def health() -> Json:
 def status(gate: Gate, where: AnyFilter, *, whole: bool) -> Json:
     """Without `whole`, the rules, and the paths and names on this machine, are left out."""
     database, data_dir, where = gate.database, gate.settings.data_dir, Where.of(where)
+    daemon = presence.find_daemon(data_dir)
     with database.read() as sql:
         pause = controls.current_pause(sql, clock.now())
         pause = pause and pause.within(where.span or TimeRange())
         behind = _unread(sql, gate, where, whole=whole)
         remarks = {each.name: each.message for each in behind}
+        feeds = _health(sql, where, whole=whole)
         sources = [
             {
                 "name": source.name,
@@ -162,14 +164,13 @@ def status(gate: Gate, where: AnyFilter, *, whole: bool) -> Json:
                 "since": instant(source.since),
                 "lastSuccess": instant(source.last_success),
             }
-            for source in _health(sql, where, whole=whole)
+            for source in (as_it_is_now(feeds, gate.settings) if whole and not daemon else feeds)
         ]
         missing = _gaps(sql, gate, where, where, behind, whole=whole)
         answer = health() | stats(sql, where) | {"gaps": missing, "sources": sources}
         answer["chores"] = _chores(sql, gate)
         rules, put_off = controls.rules(sql), jobs.put_off(sql, _MAX_PUT_OFF_TOLD)
         delivered = deliveries.latest(sql)
-    daemon = presence.find_daemon(data_dir)
     answer["paused"] = pause and {"since": instant(pause.after), "until": instant(pause.before)}
     answer["daemon"] = {"running": daemon is not None} | (daemon if daemon and whole else {})
     answer["encrypted"] = database.key is not None

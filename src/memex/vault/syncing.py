@@ -11,6 +11,7 @@ from memex.ingest import rereading
 from memex.ingest.gate import Gate
 from memex.ingest.sync.report import Report
 from memex.ingest.sync.sources import Sources, SyncRequest
+from memex.sources import source_of
 from memex.store import items, jobs, progress
 from memex.store.jobs import FILE_KINDS, REREAD_KINDS, JobKind
 
@@ -44,6 +45,12 @@ def sync(sources: Sources, request: SyncRequest, advance: Advance, deadline: flo
     with suppress(VaultError), gate.database.write() as tx:  # The reports tell of a vault's fault.
         progress.note_success(tx.sql, (report.source for report in reports))
     return reports
+
+
+def worth_telling(reports: list[Report]) -> list[Report]:
+    """Of one type. A folder that Memex only guessed is no news, but a refusing browser is."""
+    told = [r for r in reports if r.state != "unavailable" or not source_of(r.type).folders_setting]
+    return told or reports[:1]
 
 
 def read_now(

@@ -1,18 +1,20 @@
 """What a source that works has still not read: skipped subfolders, and notes that have changed."""
 
+import stat
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 import apsw
 
-from memex import presence
+from memex import clock, presence
 from memex.filters import Where, in_path
 from memex.ingest.gate import Gate
 from memex.model import TimeRange
-from memex.sources import source_of
+from memex.settings import Settings
+from memex.sources import SOURCES, source_of
 from memex.store import controls, progress
-from memex.store.progress import Health
+from memex.store.progress import Health, State
 from memex.text.display import counted_are, one_line
 
 _MAX_NAMED, _NAME_CHARS = 3, 40
@@ -34,6 +36,34 @@ def unread(sql: apsw.Connection, gate: Gate, where: Where) -> list[Unread]:
     if settings.notes_dirs and where.admits_type("note") and source_of("note").is_on(settings):
         found += _notes(sql, gate, health, where.span or TimeRange())
     return found
+
+
+def as_it_is_now(health: list[Health], settings: Settings) -> list[Health]:
+    """With no daemon to watch them, folders come and go between syncs."""
+    found = {row.name: row for row in health}
+    for source in SOURCES:
+        has_folders = source.folders_setting or (source.watcher and settings.notes_dirs)
+        for feed in source.feeds(settings) if has_folders and source.is_on(settings) else ():
+            if not ((row := found.get(feed.name)) and (place := feed.place())):
+                continue
+            folder, if_missing = place
+            state: State
+            if _is_missing(folder) and row.state == "ok":
+                state, message = "failing", if_missing
+            elif not _is_missing(folder) and row.message == if_missing:
+                state, message = "ok", "It is there now. `memex sync` reads it."
+            else:
+                continue
+            found[row.name] = row._replace(state=state, message=message, since=clock.now())
+    return list(found.values())
+
+
+def _is_missing(folder: Path) -> bool:
+    """Not one that this program may not look at: the daemon has other permissions."""
+    try:
+        return not stat.S_ISDIR(folder.stat().st_mode)
+    except OSError as error:
+        return not isinstance(error, PermissionError)
 
 
 def _subfolders(sql: apsw.Connection, health: dict[str, Health], where: Where) -> Iterator[Unread]:

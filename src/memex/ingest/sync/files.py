@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from memex.ingest.identity import file_name, path_name
 from memex.ingest.sync.origins import Origins
 from memex.model import Item, Sighting, Via
 from memex.settings import Settings
+from memex.sources import source_of
 from memex.sources.feed import Changes, Feed, Known
 from memex.sources.files import Folder, FoundFile, Listing, find_folders, origin_url, scan
 from memex.sources.files.folders import Kind
-from memex.sources.files.listing import modified_in, size_in
+from memex.sources.files.listing import modified_in, no_such_folder, size_in
 from memex.store.jobs import BACKLOG
 from memex.text.paths import path_from, path_text
 
@@ -71,17 +73,28 @@ class FolderFeed(Feed):
         self._settings = settings
         self._is_first_pass = True
 
+    def place(self) -> tuple[Path, str]:
+        return self.folder.path, no_such_folder(self.folder)
+
+    def _scan(self, *, was_there: bool) -> Listing:
+        try:
+            return scan(self.folder)
+        except SourceUnavailable as error:
+            # A folder that Memex only guessed need not exist, unless it once did.
+            setting = source_of(self.folder.kind).folders_setting
+            is_named = self._settings and setting and self._settings.value_of(setting)
+            raise SourceError(str(error)) if was_there or is_named else error from None
+
     def check(self, known: Known) -> None:
-        scan(self.folder)
+        files = self._scan(was_there=known.was_read).files
+        if closed := [file.path for file in files if not os.access(file.path, os.R_OK)]:
+            raise _cannot_open(closed)
 
     def read(self, known: Known) -> Iterator[Changes]:
         deadline, self.due_at = time.monotonic() + self._patience, None
-        try:
-            while (listing := scan(self.folder)).unsettled and time.monotonic() < deadline:
-                time.sleep(0.2)
-        except SourceUnavailable as error:
-            # A folder that never existed is no trouble. One that has vanished is.
-            raise SourceError(str(error)) if known.has_begun else error from None
+        scan_once = partial(self._scan, was_there=known.has_begun)
+        while (listing := scan_once()).unsettled and time.monotonic() < deadline:
+            time.sleep(0.2)
         origins = Origins(self._settings if self.folder.kind == "download" else None, known.rules)
         one = _Pass(self.folder, listing, known, origins, rests=not self._patience)
         self.due_at = min([*one.resting.values(), *_awaited(listing, origins)], default=None)
@@ -101,6 +114,11 @@ class FolderFeed(Feed):
             for path, reason in listing.left_out.items()
             if os.path.realpath(path) not in watched
         }
+
+
+def _cannot_open(paths: Sequence[Path]) -> SourceError:
+    message = f"{len(paths)} of its files cannot be opened: check their permissions."
+    return SourceError(message, paths=list(map(path_text, paths)))
 
 
 def _awaited(listing: Listing, origins: Origins) -> Iterator[int]:
@@ -128,7 +146,7 @@ class _Pass:
             for digest, stamp in known.versions.items()
             if digest not in present and not listing.unsettled
         }
-        self._unreadable = 0
+        self._unreadable: list[Path] = []
         # The edited files that are left for later, each with when.
         self.resting = dict(self._resting()) if rests else {}
 
@@ -188,9 +206,7 @@ class _Pass:
         # What was learned stays, but another file of that name will be another item.
         yield Changes(gone=list(self._vanished))
         if self._unreadable:
-            raise SourceError(
-                f"{self._unreadable} of its files cannot be opened: check their permissions."
-            )
+            raise _cannot_open(self._unreadable)
 
     def _stages(self, new: Sequence[FoundFile]) -> list[list[FoundFile]]:
         """Renames first, so that what takes an old name is no edit of the file that left it.
@@ -221,7 +237,8 @@ class _Pass:
             except HoldsSecrets as error:
                 changes.secrets.append(str(error))
             except OSError as error:
-                self._unreadable += not isinstance(error, FileNotFoundError)
+                if not isinstance(error, FileNotFoundError):
+                    self._unreadable.append(file.path)
                 continue
             else:
                 was_kept_out = bool(self._versions[file]) and not self._item_at(file)

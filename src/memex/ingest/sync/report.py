@@ -3,25 +3,39 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memex import clock
 from memex.advance import Stopped
 from memex.errors import SourceError, SourceUnavailable, VaultError, cause_of
+from memex.filters import in_path
 from memex.ingest.offers import Outcome
-from memex.model import TYPES, ItemType, TimeRange
+from memex.model import TYPES, ItemType, Rule, TimeRange
+from memex.privacy.secrets import SecretFilter
 from memex.sources import source_of
 from memex.sources.feed import Feed
 from memex.store import controls, progress
 from memex.store.controls import Gap
 from memex.store.database import Database
 from memex.store.progress import STATES, Health, State
-from memex.text.display import storable
+from memex.text.display import one_line, storable
 
 log = logging.getLogger(__name__)
 
 NAMES = {kind: source_of(kind).name for kind in TYPES}
 ASK_THE_OWNER = "`memex status`, on the computer that runs Memex, says why."
+_MAX_NAMED, _NAME_CHARS = 5, 120
+
+
+def _named(paths: Iterable[str], rules: Sequence[Rule]) -> str:
+    secrets = SecretFilter([rule.value for rule in rules if rule.kind == "pattern"])
+    excluded = [rule.value for rule in rules if rule.kind == "path"]
+    shown = sorted(path for path in paths if not any(in_path(path, each) for each in excluded))
+    # With its folder, since notes in different folders often have one name.
+    short = ["/".join(secrets.redact(path).split("/")[-2:]) for path in shown[:_MAX_NAMED]]
+    named = ", ".join(f'"{one_line(name, _NAME_CHARS)}"' for name in short)
+    more = len(shown) - len(short)
+    return named and (f"{named} and {more:,} more." if more else f"{named}.")
 
 
 @dataclass
@@ -47,14 +61,19 @@ class Report:
     # Its row in the table of sources, if that is not called as its type is.
     source_id: str | None = None
     permission: str | None = None
+    # The message without the names of files, where it has any. This is what is logged.
+    cause: str | None = None
 
-    def fail(self, error: Exception) -> None:
+    def fail(self, error: Exception, *, rules: Sequence[Rule] = ()) -> None:
+        """`rules` say which files must not be named, and what else counts as a secret."""
         self.state = "unavailable" if isinstance(error, SourceUnavailable) else "failing"
         self.message, self.is_vault_failure = (
             storable(cause_of(error)),
             isinstance(error, VaultError),
         )
         self.permission = error.permission if isinstance(error, SourceError) else None
+        if isinstance(error, SourceError) and error.paths and (told := _named(error.paths, rules)):
+            self.cause, self.message = self.message, f"{self.message} Not read: {told}"
 
     def count(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -122,7 +141,7 @@ def record_health(database: Database, report: Report) -> None:
             controls.add_gap(tx.sql, Gap("missed", report.type, TimeRange(old.since, now)))
     if is_news:
         level = logging.WARNING if report.state == "failing" else logging.INFO
-        log.log(level, "%s", report.describe())
+        log.log(level, "%s", replace(report, message=report.cause or report.message).describe())
 
 
 def last_read(feed: Feed, health: Iterable[Health]) -> Health | None:
@@ -139,6 +158,13 @@ def keep_health_of(database: Database, item_type: str, reports: Iterable[Report]
             progress.drop_health(tx.sql, gone)
 
 
+def _rules_for(database: Database, error: Exception) -> list[Rule]:
+    if not (isinstance(error, SourceError) and error.paths):
+        return []
+    with database.read() as sql:
+        return controls.rules(sql)
+
+
 @contextmanager
 def reporting(
     database: Database, source: str, item_type: ItemType, *, source_id: str | None = None
@@ -150,6 +176,6 @@ def reporting(
     except Stopped:
         raise
     except Exception as error:
-        report.fail(error)
+        report.fail(error, rules=_rules_for(database, error))
     with suppress(VaultError):  # The report already names the cause, if the vault is it.
         record_health(database, report)

@@ -16,6 +16,7 @@ from memex.errors import SourceError, SourceUnavailable
 from memex.sources import source_of
 from memex.sources.files import names
 from memex.sources.files.folders import Folder
+from memex.text.paths import path_text
 
 # Seconds that a file must stay unchanged.
 SETTLE = 0.5
@@ -204,13 +205,17 @@ class Survey:
         self.settles_in = min(seconds, self.settles_in or seconds)
 
 
+def no_such_folder(folder: Folder) -> str:
+    fix = f"Create it, or set {source_of(folder.kind).folders_setting}."
+    return f"There is no folder {path_text(folder.path)}. {fix}"
+
+
 def _list_top(folder: Folder) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder.path) as listing:
             return list(listing)
     except (FileNotFoundError, NotADirectoryError):
-        fix = f"Create it, or set {source_of(folder.kind).folders_setting}."
-        raise SourceUnavailable(f"There is no folder {folder.path}. {fix}") from None
+        raise SourceUnavailable(no_such_folder(folder)) from None
     except PermissionError:
         message = f"Memex may not read {folder.path}. {desktop.access_fix()}"
         permission = "Files & Folders" if desktop.on_macos() else None

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from memex.sources.feed import Changes, Feed, Known
 from memex.sources.notes.apple import find_apple_notes
 from memex.sources.notes.changes import NoteSource
 from memex.sources.notes.markdown import MarkdownFolder
+from memex.sources.snapshot import cannot_read
 
 _BATCH_NOTES = 200
 _BATCH_CHARS = 500_000
@@ -62,9 +64,25 @@ class NoteFeed(Feed):
             raise
         yield batch
 
+    def check(self, known: Known) -> None:
+        next(self._notes.read({}), None)
+
+
+class MarkdownFeed(NoteFeed):
+    _notes: MarkdownFolder
+
+    def place(self) -> tuple[Path, str]:
+        folder = self._notes.folder
+        return folder, str(cannot_read(self.name, folder, FileNotFoundError()))
+
+    def check(self, known: Known) -> None:
+        """A failure comes after the last note that could be read."""
+        deque(self._notes.read({}), maxlen=0)
+
 
 def feeds(settings: Settings, asked: bool) -> list[Feed]:
-    return list(map(NoteFeed, find_note_sources(settings, may_launch=asked)))
+    found = find_note_sources(settings, may_launch=asked)
+    return [(MarkdownFeed if isinstance(n, MarkdownFolder) else NoteFeed)(n) for n in found]
 
 
 def changed_feeds(settings: Settings, stop: threading.Event) -> Iterator[Feed]:

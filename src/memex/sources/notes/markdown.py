@@ -78,19 +78,19 @@ class MarkdownFolder:
     def read(self, known: Mapping[str, str]) -> Iterator[NoteChange]:
         known = dict(known)  # The caller may update its own as the changes arrive.
         listing = self._list()
-        unread: Counter[str] = Counter()
+        unread: dict[Path, str] = {}
         for path, info in listing.files.items():
             if known.get(_note_id(path)) == _version(info):
                 continue
             if info.st_size > MAX_FILE_BYTES:
-                unread[f"over {MAX_FILE_BYTES // 2**20} MB"] += 1
+                unread[path] = f"over {MAX_FILE_BYTES // 2**20} MB"
                 continue
             try:
                 record = self._record(path, info)
             except OSError as error:
-                unread[str(error.strerror).lower()] += 1
+                unread[path] = str(error.strerror).lower()
             except _DamagedDrawing:
-                unread["a damaged drawing"] += 1
+                unread[path] = "a damaged drawing"
             else:
                 yield NoteChange(_note_id(path), _version(info) if record else None, record)
         if listing.failure:
@@ -102,10 +102,12 @@ class MarkdownFolder:
             )
         yield from removals(known, set(map(_note_id, [*listing.files, *listing.in_cloud])))
         if unread:
-            causes = ", ".join(f"{count_notes(n)} ({cause})" for cause, n in unread.items())
+            counts = Counter(unread.values())
+            causes = ", ".join(f"{count_notes(n)} ({cause})" for cause, n in counts.items())
             raise SourceError(
                 f"{self.name}: could not read {causes}; the others were read. "
-                "Mend those files, or move them out of the folder."
+                "Mend those files, or move them out of the folder.",
+                paths=list(map(path_text, unread)),
             )
 
     def _list(self) -> _Listing:
@@ -113,11 +115,12 @@ class MarkdownFolder:
         waiting = [self.folder]
         while waiting:
             try:
-                waiting += self._list_one(waiting.pop(), listing)
+                waiting += self._list_one(folder := waiting.pop(), listing)
             except OSError as error:
                 # The name of a subfolder is the user's text, so it stays out of the message.
                 what = self.name if listing.is_bare else f"a part of {self.name}"
                 listing.failure = cannot_read(what, self.folder, error)
+                listing.failure.paths = [path_text(folder)] if folder != self.folder else []
         return listing
 
     def _list_one(self, folder: Path, listing: _Listing) -> list[Path]:
