@@ -140,3 +140,18 @@ def test_encryption_is_offered_only_to_someone_who_is_asked(cli, memex, keyring)
     assert "recovery phrase and keep it" in cli("setup", *alone, input="n\n" * 6 + "y\n")
     assert cli("status", "--json")["encrypted"]
     assert "memex_" not in (memex.data_dir / ".env").read_text()
+
+
+def test_a_folder_of_notes_is_asked_for_last(cli, home, kept):
+    alone = "--without", "service", "--without", "assistants"
+    (folder := home / "My Notes").mkdir()
+    (folder / "birds.md").write_text("A heron")
+    answers = "n\nn\nn\ny\nn\nn\n"
+    for last in ("", "\n", "n\n", "y\n" * 3, "~/Ntoes\n"):
+        said = cli("setup", *alone, input=answers + last)
+        assert not kept().notes_dirs and "Search by meaning" in said
+    assert "There is no folder" in said
+    for last in ("~/My Notes", f"{home}/My\\ Notes "):
+        cli("setup", *alone, input=f"{answers}{last}\n")
+        assert kept().notes_dirs == (folder,)
+    assert "heron" in cli("search", "heron")

@@ -13,35 +13,17 @@ from memex.extension import packages, pairing
 from memex.model import Json
 from memex.settings import Settings, load_settings
 
-_HOW_TO_LOAD = """\
-The extension is written, and paired with this vault. To load it:
-
-Chrome, Chromium, Arc, Brave, Edge, Opera, Vivaldi
-  Open chrome://extensions, turn on Developer mode and leave it on.
-  Choose Load unpacked, and this folder (Cmd+Shift+G or Ctrl+L takes a path):
-  {folder}
-
-Firefox, until it quits
-  Open about:debugging#/runtime/this-firefox, choose Load Temporary Add-on, and:
-  {folder}/manifest.json
-
-Firefox ESR, Developer Edition or Nightly, for good
-  In about:config, set xpinstall.signatures.required to false.
-  In about:addons, choose Install Add-on From File, and:
-  {xpi}
-
-Safari has no extension. `memex status` says when each browser last delivered a page."""
-
-
-def _port(settings: Settings) -> int:
-    return int(presence.daemon_fact(settings.data_dir, "port") or settings.port)
-
 
 def write_extension(settings: Settings) -> Json:
-    folder = packages.write_paired(settings.data_dir, _port(settings))
+    folder = packages.write_for(settings)
+    ways = packages.ways_to_load(settings.data_dir)
+    paragraphs = [
+        "The extension is written, and paired with this vault. To load it:",
+        *("\n  ".join([way.browsers, *way.steps, way.path]) for way in ways),
+        "Safari has no extension. `memex status` says when each browser last delivered a page.",
+    ]
     xpi = settings.data_dir / packages.XPI
-    message = _HOW_TO_LOAD.format(folder=folder, xpi=xpi)
-    return {"folder": str(folder), "xpi": str(xpi), "message": message}
+    return {"folder": str(folder), "xpi": str(xpi), "message": "\n\n".join(paragraphs)}
 
 
 def _offer_code(settings: Settings) -> Json:

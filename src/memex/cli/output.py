@@ -56,10 +56,14 @@ def conclude(reply: Json, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def ask(question: str, *, to_stderr: bool = False) -> str | None:
-    """The answer in lower case; None if the input has ended."""
+def is_typing() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty()
+
+
+def ask(question: str, *, to_stderr: bool = False, as_typed: bool = False) -> str | None:
+    """The answer, in lower case unless `as_typed`; None if the input has ended."""
     # A terminal ends the line itself, by echoing the answer.
-    is_typed = bool(sys.stdin) and sys.stdin.isatty()
+    is_typed = is_typing()
     say(question, to_stderr=to_stderr, end=" " if is_typed else "\n")
     line = ""
     try:
@@ -67,7 +71,7 @@ def ask(question: str, *, to_stderr: bool = False) -> str | None:
     finally:
         if is_typed and not line:  # Ctrl-C or Ctrl-D.
             say(to_stderr=to_stderr)
-    return line.strip().lower() if line else None
+    return (line if as_typed else line.lower()).strip() if line else None
 
 
 def confirm(question: str) -> bool:

@@ -15,6 +15,8 @@ app = typer.Typer(help="Optional search by meaning, across languages.", no_args_
 
 
 def _describe(state: Json) -> str:
+    if state["starting"]:
+        return "Search by meaning is being turned on: the daemon is getting the model."
     if not state["on"]:
         return "Search by meaning is off. `memex semantic on` turns it on."
     if state["trouble"]:

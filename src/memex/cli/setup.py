@@ -1,11 +1,13 @@
 """The `setup` command. It asks everything first, so that stopping halfway changes nothing."""
 
 import os
+import shlex
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,7 +17,7 @@ from memex.cli.common import Yes, open_vault
 from memex.cli.connect import ask_to_quit, connect_and_describe
 from memex.cli.encryption import encrypt_and_describe
 from memex.cli.extension import write_extension
-from memex.cli.output import ask, progress, say, warn
+from memex.cli.output import ask, is_typing, progress, say, warn
 from memex.cli.service import RUN_IT_YOURSELF
 from memex.desktop import folders
 from memex.desktop.assistants import CLIENTS, Client
@@ -25,10 +27,10 @@ from memex.desktop.services import NoServiceManager, control, find_service, orig
 from memex.desktop.services.launchd import LaunchAgent
 from memex.encryption import keychain
 from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
-from memex.errors import MemexError
+from memex.errors import InvalidInput, MemexError
 from memex.settings import Settings, load_settings, save_setting, with_api_key
 from memex.sources import SOURCES, Switch, source_of
-from memex.vault import Vault
+from memex.vault import Vault, preferences
 from memex.vault.syncing import worth_telling
 
 _LINKS = Switch("OMNICONTEXT_FETCH_LINKS", "links", "Fetch the links you copy or share", on=True)
@@ -63,6 +65,11 @@ _ENCRYPTION = """\
 Encryption makes a copied or backed-up folder useless without its key, which the
 system's keychain holds. You get a recovery phrase to write down. Programs can
 then get pictures only through Memex, and not from a blobUri."""
+_MEANING = """\
+Search by meaning also finds what was put in other words or another language. It
+needs a model that runs on this machine: see Settings in `memex open`, or run
+`memex semantic on`.
+"""
 _DIALOGS = """
 macOS will now ask whether "{name}" may use your folders, Notes or the clipboard.
 That is the program that runs Memex, so choose Allow. If Memex does not start at
@@ -84,6 +91,7 @@ class _Plan:
     failures: int = 0
     extension: bool = False
     encrypt: bool = False
+    notes_folder: Path | None = None
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -110,6 +118,33 @@ def _offer_encryption(settings: Settings) -> bool:
         return False
     say(_ENCRYPTION)
     return ask("Encrypt the vault? [y/N]") in ("y", "yes")
+
+
+def _unquoted(answer: str) -> str:
+    """A terminal quotes the path of a folder that is dropped on it."""
+    with suppress(ValueError):
+        if not os.path.lexists(answer) and len(words := shlex.split(answer)) == 1:
+            return words[0]
+    return answer
+
+
+def _ask_for_notes_folder() -> Path | None:
+    """A script that answers only the other questions may leave it nothing, or a yes or a no."""
+    while True:
+        answer = ask(
+            "A folder of Markdown notes to read, such as an Obsidian vault? [none]", as_typed=True
+        )
+        if not answer or answer.lower() in ("n", "no", "none"):
+            return None
+        if answer.lower() in ("y", "yes"):
+            say("No folder was named. Its path is wanted, such as ~/Documents/Notes.")
+        else:
+            try:
+                return preferences.notes_folder(_unquoted(answer))
+            except InvalidInput as error:
+                warn(str(error))
+        if not is_typing():
+            return None
 
 
 def _has_service_manager() -> bool:
@@ -160,6 +195,12 @@ def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
     if not yes:
         for client in plan.clients:
             ask_to_quit(client)
+        # Last, so that a script's answers stay with their questions.
+        reads_notes = plan.switches[source_of("note").switch]
+        if reads_notes and not preferences.is_overridden(preferences.NOTES_DIRS):
+            for folder in settings.notes_dirs:
+                say(f"Markdown notes are read from {folder}.")
+            plan.notes_folder = _ask_for_notes_folder()
     return plan
 
 
@@ -231,6 +272,9 @@ def _carry_out(plan: _Plan, settings: Settings) -> None:
     for line in original.take_settings(plan.old_settings, settings.data_dir):
         say(line)
     _save_switches(plan)
+    if plan.notes_folder:
+        with plan.step():
+            preferences.add_notes_folder(settings.data_dir, plan.notes_folder)
     if plan.encrypt:
         with plan.step(), open_vault() as vault:
             say(encrypt_and_describe(vault)["message"])
@@ -258,6 +302,7 @@ def setup(
     say(_INTRODUCTION.format(data_dir=settings.data_dir))
     plan = _make_plan(settings, yes, without or [])
     _carry_out(plan, settings)
+    say(_MEANING)
     if presence.find_daemon(settings.data_dir):
         say("Memex is running. Try `memex open` or `memex search WORDS`; `memex doctor` checks it.")
     else:

@@ -9,6 +9,7 @@ from memex.ingest.embedding import embed_waiting
 from memex.meaning.process import ModelProcess
 from memex.store import vectors
 from memex.vault import Vault
+from memex.vault.meaning import turn_on_if_asked
 
 NAME = "Search by meaning"
 _ROUND_SECONDS = 3
@@ -24,6 +25,7 @@ def _keep_embedding(vault: Vault, supervisor: Supervisor, alarm: threading.Event
         while not supervisor.stop.is_set():
             alarm.clear()
             if (change := database.change_stamp()) != dealt_with:
+                turn_on_if_asked(vault, model, supervisor.advance)
                 with database.read() as sql:
                     waiting = vectors.next_waiting(sql, 1)
                 if not waiting or embed_waiting(database, model, supervisor.advance):

@@ -6,11 +6,13 @@ import shutil
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from memex import __version__
+from memex import __version__, presence
 from memex.errors import MemexError
 from memex.extension import pairing
 from memex.private_files import write_private
+from memex.settings import Settings
 
 FOLDER, XPI = "extension", "extension.xpi"
 _STATIC = Path(__file__).with_name("static")
@@ -56,6 +58,43 @@ def write_paired(data_dir: Path, port: int) -> Path:
     except OSError as error:
         raise MemexError(f"The extension cannot be written: {error.strerror}.") from None
     return data_dir / FOLDER
+
+
+def write_for(settings: Settings) -> Path:
+    port = presence.daemon_fact(settings.data_dir, "port") or settings.port
+    return write_paired(settings.data_dir, int(port))
+
+
+class WayToLoad(NamedTuple):
+    browsers: str
+    steps: list[str]
+    path: str
+
+
+def ways_to_load(data_dir: Path) -> list[WayToLoad]:
+    return [
+        WayToLoad(
+            "Chrome, Chromium, Arc, Brave, Edge, Opera, Vivaldi",
+            [
+                "Open chrome://extensions, turn on Developer mode and leave it on.",
+                "Choose Load unpacked, and this folder (Cmd+Shift+G or Ctrl+L takes a path):",
+            ],
+            str(data_dir / FOLDER),
+        ),
+        WayToLoad(
+            "Firefox, until it quits",
+            ["Open about:debugging#/runtime/this-firefox, choose Load Temporary Add-on, and:"],
+            str(data_dir / FOLDER / "manifest.json"),
+        ),
+        WayToLoad(
+            "Firefox ESR, Developer Edition or Nightly, for good",
+            [
+                "In about:config, set xpinstall.signatures.required to false.",
+                "In about:addons, choose Install Add-on From File, and:",
+            ],
+            str(data_dir / XPI),
+        ),
+    ]
 
 
 def remove(data_dir: Path) -> None:

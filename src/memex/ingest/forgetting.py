@@ -195,7 +195,11 @@ def _all_id_names(tx: Write) -> Iterable[str]:
 
 
 def expire(database: Database, settings: Settings) -> Removal:
-    """Remove the copies of old clips, and old visits if history has a limit."""
+    return remove(database, expiring(database, settings))
+
+
+def expiring(database: Database, settings: Settings) -> Selection:
+    """The copies of old clips, and old visits if history has a limit."""
     now = clock.now()
     doomed = Selection()
     if days := settings.history_max_age_days:
@@ -206,4 +210,4 @@ def expire(database: Database, settings: Settings) -> Removal:
         for rank, (key, copied_at) in enumerate(listing.last_copies(sql) if days or most else ()):
             if (most and rank >= most) or (days and copied_at < now - days * clock.DAY):
                 doomed.items[key] = [s for s in items.sightings(sql, key) if s.via == "copied"]
-    return remove(database, doomed)
+    return doomed

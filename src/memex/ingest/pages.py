@@ -62,13 +62,20 @@ def why_not(
     return None
 
 
+def text_cutoff(settings: Settings) -> int:
+    return clock.now() - settings.page_text_max_age_days * clock.DAY
+
+
+def with_old_text(database: Database, before: int) -> list[int]:
+    with database.read() as sql:
+        return listing.visited_pages_with_text(sql, before)
+
+
 def expire_texts(database: Database, settings: Settings) -> int:
     """Returns how many visited pages lost their text. A saved link keeps its own."""
-    if not (days := settings.page_text_max_age_days):
+    if not settings.page_text_max_age_days:
         return 0
-    before = clock.now() - days * clock.DAY
-    with database.read() as sql:
-        keys = listing.visited_pages_with_text(sql, before)
+    keys = with_old_text(database, before := text_cutoff(settings))
     with database.in_steps() if keys else nullcontext():
         for start in range(0, len(keys), _BATCH_PAGES):
             with database.write(settle=False) as tx:

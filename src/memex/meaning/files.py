@@ -98,8 +98,14 @@ def check(folder: Path, *, thorough: bool = True) -> None:
             )
 
 
-def lacking(folder: Path) -> list[ModelFile]:
-    return [file for file in FILES if _flaw(folder, file, thorough=True)]
+def lacking(folder: Path, *, thorough: bool = True) -> list[ModelFile]:
+    return [file for file in FILES if _flaw(folder, file, thorough)]
+
+
+def bytes_on_their_way(folder: Path) -> int:
+    with suppress(OSError):  # One may just have been finished.
+        return sum(part.stat().st_size for part in folder.glob("*.part"))
+    return 0
 
 
 def _downloaded(file: ModelFile) -> Iterator[bytes]:
@@ -115,7 +121,7 @@ def _downloaded(file: ModelFile) -> Iterator[bytes]:
     except (TryLater, Unreadable) as error:
         raise ModelError(
             f"The model's {file.name} could not be downloaded. {error} Try again, or give a "
-            "folder that has the files with `--from`."
+            "folder that has the files to `memex semantic on --from`."
         ) from None
 
 

@@ -12,6 +12,7 @@ from memex.store.database import Write
 from memex.store.index import key_sql
 
 _MODEL, _ERASED = "meaning_model", "vectors_erased"
+_ASKED, _FAILURE = "meaning_asked", "meaning_failure"
 _QUEUE = "INSERT INTO unembedded(passage, priority, at) SELECT * FROM embedding_order"
 
 
@@ -29,8 +30,29 @@ def is_on(sql: apsw.Connection) -> bool:
     return meta.get(sql, _MODEL) is not None
 
 
+def is_asked_for(sql: apsw.Connection) -> bool:
+    """Whether the daemon is to get the model and turn it on."""
+    return bool(meta.get(sql, _ASKED))
+
+
+def last_failure(sql: apsw.Connection) -> str | None:
+    return meta.get(sql, _FAILURE) or None
+
+
+def ask_for(tx: Write) -> None:
+    end_asking(tx)
+    meta.put(tx.sql, _ASKED, 1)
+
+
+def end_asking(tx: Write, failure: str | None = None) -> None:
+    tx.sql.execute("DELETE FROM meta WHERE name IN (?, ?)", (_ASKED, _FAILURE))
+    if failure:
+        meta.put(tx.sql, _FAILURE, failure)
+
+
 def turn_on(tx: Write, model: str) -> None:
     """Queue every passage, now and from now on, unless that was done already for this model."""
+    end_asking(tx)
     if meta.get(tx.sql, _MODEL) != model:
         turn_off(tx)
         meta.put(tx.sql, _MODEL, model)
@@ -44,6 +66,7 @@ def turn_on(tx: Write, model: str) -> None:
 def turn_off(tx: Write) -> int:
     """Returns how many vectors were erased."""
     erased = count(tx.sql)
+    end_asking(tx)
     tx.sql.execute("DROP TRIGGER IF EXISTS passage_added")
     tx.sql.execute("DELETE FROM vectors; DELETE FROM unembedded")
     tx.sql.execute("DELETE FROM meta WHERE name = ?", (_MODEL,))

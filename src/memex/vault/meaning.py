@@ -5,7 +5,9 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from memex.advance import Progress, _no_progress
+from memex import presence
+from memex.advance import Advance, Progress, Stopped, _no_progress
+from memex.errors import MemexError
 from memex.ingest import embedding
 from memex.meaning import files
 from memex.meaning.process import ModelProcess
@@ -60,6 +62,48 @@ def turn_on(
         _index(vault.database, model, progress)
 
 
+def ask_for(vault: Vault) -> None:
+    """Leaves turning it on to the daemon. The request is in the vault, so it outlasts a restart."""
+    vault.grant.require_owner()
+    files.require_libraries()
+    with vault.database.write() as tx:
+        vectors.ask_for(tx)
+    presence.wake_daemon(vault.settings.data_dir)
+
+
+def turn_on_if_asked(vault: Vault, model: ModelProcess, advance: Advance) -> None:
+    """The daemon's side of `ask_for`. Turning it off meanwhile ends the download."""
+    database, folder = vault.database, files.folder_in(vault.settings.data_dir)
+
+    def is_asked_for() -> bool:
+        with database.read() as sql:
+            return vectors.is_asked_for(sql)
+
+    def go_on(amount: int) -> None:
+        advance(amount)
+        if not is_asked_for():
+            raise Stopped
+
+    if not is_asked_for():
+        return
+    failure = None
+    try:
+        files.obtain(files.lacking(folder), folder, None, go_on)
+        model.warm_up()
+    except Stopped:
+        return
+    except MemexError as error:
+        advance(0)  # Being stopped is no failure: the next start goes on.
+        failure = str(error)
+    with database.write() as tx:
+        if not vectors.is_asked_for(tx.sql):
+            return
+        if failure:
+            vectors.end_asking(tx, failure)
+        else:
+            vectors.turn_on(tx, files.REVISION)
+
+
 def turn_off(vault: Vault, *, remove_model: bool = False) -> int:
     """Erase every vector, and return how many there were."""
     vault.grant.require_owner()
@@ -71,10 +115,27 @@ def turn_off(vault: Vault, *, remove_model: bool = False) -> int:
     return erased
 
 
-def status(vault: Vault) -> Json:
+def overview(vault: Vault) -> Json:
+    """`status` without hashing the model, and with what turning it on takes."""
+    folder = files.folder_in(vault.settings.data_dir)
+    to_fetch = sum(file.size for file in files.lacking(folder, thorough=False))
+    answer = status(vault, thorough=False) | {
+        "licence": files.LICENCE,
+        "bytes": (size := sum(file.size for file in files.FILES)),
+        "bytesHeld": min(size, size - to_fetch + files.bytes_on_their_way(folder)),
+    }
+    try:
+        files.require_libraries()
+        return answer | {"host": files.hub_host() if to_fetch else None}
+    except files.ModelError as error:
+        return answer | {"obstacle": str(error)}
+
+
+def status(vault: Vault, *, thorough: bool = True) -> Json:
     data_dir = vault.settings.data_dir
     with vault.database.read() as sql:
         is_on, indexed, waiting = vectors.is_on(sql), vectors.count(sql), vectors.count_waiting(sql)
+        is_asked_for, failure = vectors.is_asked_for(sql), vectors.last_failure(sql)
     folder = files.folder_in(data_dir)
     return {
         "ok": True,
@@ -84,5 +145,7 @@ def status(vault: Vault) -> Json:
         "indexed": indexed,
         "waiting": waiting,
         "erasurePending": vault.database.erasure_owed(),
-        "trouble": trouble_with_model(data_dir, thorough=True) if is_on else None,
+        "trouble": trouble_with_model(data_dir, thorough=thorough) if is_on else None,
+        "starting": is_asked_for,
+        "failure": failure,
     }

@@ -13,7 +13,7 @@ from memex.errors import InvalidInput, NotFound
 from memex.model import Json, Rule, RuleKind
 from memex.text.display import label
 from memex.vault import Vault, shapes
-from memex.web import clients, library, reader
+from memex.web import clients, library, reader, settings
 
 _MAX_DIGITS = 9
 
@@ -55,6 +55,11 @@ class Arguments:
             raise InvalidInput(f"{name} must be a list of whole numbers.")
         return values
 
+    def flag(self, name: str, default: bool | None = None) -> bool:
+        if not isinstance(value := self._values.get(name, default), bool):
+            raise InvalidInput(f"{name} must be true or false.")
+        return value
+
     def number(self, name: str, default: int = 0) -> int:
         text = self.text(name)
         if text and not (text.isdecimal() and len(text) <= _MAX_DIGITS):
@@ -62,8 +67,7 @@ class Arguments:
         return int(text) if text else default
 
 
-# A file of this name in the data folder makes the page say that its items are invented.
-DEMO_MARKER = "DEMO"
+DEMO_MARKER = settings.DEMO_MARKER
 
 _ITEMS_OF_AN_ACCESS = 100
 
@@ -79,7 +83,8 @@ def _status(vault: Vault, given: Arguments) -> Json:
     return vault.status() | {
         "rules": [rule._asdict() for rule in vault.owner.rules()],
         "fetchesLinks": vault.settings.fetch_links,
-        "isDemo": (vault.settings.data_dir / DEMO_MARKER).exists(),
+        "isDemo": settings.is_demo(vault),
+        **settings.state(vault),
     }
 
 
@@ -159,6 +164,13 @@ _HANDLERS: dict[str, Handler] = {
     "POST /forget": library.forget,
     "POST /pause": _pause,
     "POST /resume": _resume,
+    "POST /settings/switch": settings.switch,
+    "POST /settings/limit": settings.limit,
+    "POST /settings/folders/add": settings.add_folder,
+    "POST /settings/folders/remove": settings.remove_folder,
+    "POST /settings/meaning": settings.switch_meaning,
+    "POST /settings/extension": settings.write_extension,
+    "POST /sync": settings.sync,
     "GET /rules/seen": _seen,
     "POST /rules/preview": _preview_pattern,
     "POST /rules/add": _add_rule,

@@ -15,6 +15,7 @@ const PATHS = {
   pulse: "M3 12h4l3-7 4 14 3-7h4",
   shield: "M12 3l8 3v6c0 4-3 7.5-8 9c-5-1.5-8-5-8-9V6zM9 12l2 2 4-4",
   chat: "M4 5h16v12h-9l-4 4v-4H4zM8 9.5h8M8 13h5",
+  sliders: "M4 7h9M17 7h3M13 7a2 2 0 1 0 4 0a2 2 0 1 0-4 0M4 17h3M11 17h9M7 17a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   open: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",

@@ -50,7 +50,7 @@ function tally(title, counts) {
 
 export function privacy(status) {
   const fetching = status.fetchesLinks
-    ? "Links that you copy or share are fetched from their sites, so that their text can be searched. `OMNICONTEXT_FETCH_LINKS=0` stops that."
+    ? "Links that you copy or share are fetched from their sites, so that their text can be searched. Settings has the switch."
     : "Link fetching is off, so capture makes no request to any site.";
   const leftovers = status.leftovers.join(", ");
   return [

@@ -14,6 +14,7 @@ const PLACES = {
   sources: ["Sources", "pulse"],
   privacy: ["Privacy", "shield"],
   clients: ["Clients", "chat"],
+  settings: ["Settings", "sliders"],
 };
 
 const links = Object.entries(PLACES).map(([place, [name, iconName]]) =>

@@ -5,13 +5,14 @@ import { fill } from "./dom.js";
 import { form, library } from "./library.js";
 import { emptyState } from "./parts.js";
 import { privacy } from "./privacy.js";
+import { settings } from "./settings.js";
 import { markPlace, shell, view } from "./shell.js";
 import { sources } from "./sources.js";
 import { onStatus, refreshStatus, status } from "./status.js";
 import { week } from "./week.js";
 
-const OF_STATUS = { sources, privacy };
-const OTHERS = { vault: library, week, clients };
+const OF_STATUS = { privacy };
+const OTHERS = { vault: library, week, sources, clients, settings };
 
 function currentPlace() {
   const place = location.hash.slice(1);
