@@ -1,7 +1,7 @@
 """Taking things out of the vault for good: whole items, or only some of their sightings."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -68,11 +68,13 @@ class Removal(NamedTuple):
         return message
 
 
-def sightings_matching(database: Database, where: AnyFilter) -> Selection:
+def sightings_matching(
+    database: Database, where: AnyFilter, *, among: Collection[int] | None = None
+) -> Selection:
     kind = Where.of(where).kind
     found: dict[int, list[Sighting]] = {}
     with database.read() as sql:
-        seen = list(listing.sightings(sql, where))
+        seen = list(listing.sightings(sql, where, among=among))
         only_visited = matching(sql, list({key for key, _ in seen}), Where.of(Types(("history",))))
         for key, sighting in seen:
             # Removing a saved article does not remove the visits to its page.

@@ -16,14 +16,18 @@ _SIGHTINGS_AMONG = """json_each(?) j CROSS JOIN items i ON i.key = j.value
                       CROSS JOIN sightings s ON s.item = i.key"""
 
 
-def sightings(sql: apsw.Connection, where: AnyFilter) -> Iterator[tuple[int, Sighting]]:
+def sightings(
+    sql: apsw.Connection, where: AnyFilter, *, among: Collection[int] | None = None
+) -> Iterator[tuple[int, Sighting]]:
     """Each matching sighting with its item's key, newest first."""
     test, values = (where := Where.of(where)).sql()
     source = "sightings s INDEXED BY sightings_by_time CROSS JOIN items i ON i.key = s.item"
     timeless = Where(part for part in where if not isinstance(part, During))
-    if (passages := index.few_passages(sql, timeless, _RARE_KIND)) is not None:
+    if among is None and (passages := index.few_passages(sql, timeless, _RARE_KIND)) is not None:
+        among = set(map(index.key_of, passages))
+    if among is not None:
         source = _SIGHTINGS_AMONG
-        values.insert(0, json.dumps(list(set(map(index.key_of, passages)))))
+        values.insert(0, json.dumps(list(among)))
     query = f"""SELECT s.item, s.at, s.via, s.origin FROM {source} WHERE {test}
                 ORDER BY s.at DESC, s.item DESC"""
     for key, *sighting in sql.execute(query, values):

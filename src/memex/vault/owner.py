@@ -120,7 +120,10 @@ class Owner:
                 named = Selection(dict.fromkeys(self._keys(sql, ids)))
                 worded = worded.within(named) if query else named
         if where or others:
-            selection = forgetting.sightings_matching(self._database, Where.of(where, others))
+            among = worded.items if query or ids else None
+            selection = forgetting.sightings_matching(
+                self._database, Where.of(where, others), among=among
+            )
             selection = selection.within(worded) if query or ids else selection
         else:
             selection = worded

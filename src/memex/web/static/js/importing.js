@@ -8,7 +8,7 @@ import { notice } from "./parts.js";
 import { refreshStatus } from "./status.js";
 
 const WHAT =
-  "An export from ChatGPT, Claude, Google Takeout, Safari, Pocket, Instapaper or Raindrop, a browser's bookmarks, or Memex's own. Zipped or not, up to 1 GB.";
+  "An export from ChatGPT, Claude, Google Takeout, Safari, Pocket, Instapaper or Raindrop, a browser's bookmarks, or Memex's own. Zipped or not, up to 1\u00a0GB.";
 const FOLDER = "That is a folder. Zip it first, or use `memex import FOLDER` in a terminal.";
 const STOPPED = "Stopped. What was imported stays, and importing the file again adds the rest.";
 

@@ -14,6 +14,8 @@ import { appendRows } from "./rows.js";
 import { selection } from "./selection.js";
 import { onStatus } from "./status.js";
 
+const OWN_CHANGE_MS = 3000;
+
 const rows = new Map();
 const list = el("div.list");
 const summary = el("div.outcome", { role: "status" });
@@ -24,7 +26,9 @@ const bars = chart((days) => form.toggleDays(days));
 // The list that is shown, or on its way: what it was asked by, and how far it has come.
 let current = null;
 let counting = null;
-let expectsChange = false;
+// Until then, a change in the vault is taken for the page's own doing.
+let ownChangeUntil = 0;
+const expectChange = () => (ownChangeUntil = Date.now() + OWN_CHANGE_MS);
 
 export const picked = selection(list, rows);
 export const form = filters(load, [
@@ -182,7 +186,7 @@ function removeRows({ detail: ids }) {
   const place = all.findIndex((row) => gone.has(row.dataset.id));
   all.filter((row) => gone.has(row.dataset.id)).forEach((row) => row.remove());
   list.querySelectorAll("section:not(:has(.row))").forEach((day) => day.remove());
-  expectsChange = element.isConnected;
+  expectChange();
   picked.update();
   if (!element.isConnected) return;
   const left = [...list.querySelectorAll(".opener")];
@@ -211,12 +215,11 @@ onStatus((status, previous) => {
   )
     return;
   if (!isInUse()) load();
-  else if (!expectsChange) refresh.hidden = false;
-  expectsChange = false;
+  else if (Date.now() > ownChangeUntil) refresh.hidden = false;
 });
 addEventListener("forgot", removeRows);
 addEventListener("imported", () => {
-  expectsChange = element.isConnected;
+  expectChange();
   if (element.isConnected) load();
 });
 forgetWithin(() => (element.isConnected ? current.narrowing : {}));

@@ -25,7 +25,7 @@ const element = el("div.week", {}, heading, body);
 let weeksAgo = 0;
 let pending = null;
 
-function summary(digest, bars, days) {
+function summary(digest, byType, bars, days) {
   const list = (filters) => () => {
     form.set({ days, ...filters });
     location.hash = "#vault";
@@ -48,7 +48,7 @@ function summary(digest, bars, days) {
     el(
       "li",
       { "data-type": type },
-      button("", list({ type }), el("strong", {}, digest.byType[type].toLocaleString()), " ", name),
+      button("", list({ type }), el("strong", {}, byType[type].toLocaleString()), " ", name),
     ),
   );
   const ticks = bars.map(({ dates, total }) =>
@@ -137,13 +137,18 @@ async function load() {
   next.disabled = !weeksAgo;
   body.setAttribute("aria-busy", "true");
   try {
-    const [digest, bars] = await Promise.all([
+    const [digest, { counts }, bars] = await Promise.all([
       get("digest", spanOf(days), signal),
+      get("counts", { ...spanOf(days), of: "type" }, signal),
       activity(edges, {}, signal),
     ]);
     const nothing = emptyState("week", "Nothing from these days", "Try another week.");
     fill(title, `${rangeOf(...dates)} · ${counted(digest.total, "item")}`);
-    fill(body, digest.gaps.map(notice), digest.total ? summary(digest, bars, days) : nothing);
+    fill(
+      body,
+      digest.gaps.map(notice),
+      digest.total ? summary(digest, counts.type, bars, days) : nothing,
+    );
   } catch (error) {
     if (signal.aborted) return;
     fill(title, rangeOf(...dates));
