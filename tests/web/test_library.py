@@ -41,7 +41,7 @@ def scroll_to_the_end(page, count):
     expect(page.locator(".row")).to_have_count(count)
 
 
-def test_paging_skips_nothing_whatever_changes_meanwhile(visit, vault):
+def test_paging_skips_nothing_whatever_changes_meanwhile(visit, vault, monkeypatch):
     keep(vault, *(note(f"Heron number {n}", 1 + n // 7) for n in range(100)), note("Egret", 30))
     page = visit()
     rows = page.locator(".row")
@@ -78,6 +78,14 @@ def test_paging_skips_nothing_whatever_changes_meanwhile(visit, vault):
     page.get_by_role("button", name="Try again").click()
     scroll_to_the_end(page, 92)
     assert set(shown_ids(page)) >= {hit.item.id for hit in vault.search("heron", limit=100).hits}
+
+    # The deepest that a search goes is told where the user is: at its end.
+    monkeypatch.setattr(browsing, "MAX_RESULTS", 80)
+    page.get_by_role("searchbox").fill("number")
+    expect(rows).to_have_count(40)
+    scroll_to_the_end(page, 80)
+    expect(page.locator(".more + div")).to_contain_text("A search ends here")
+    assert not vault.search("heron", offset=5040).hits
 
 
 def test_filters_have_counts_and_the_chart_follows_them_in_the_browsers_zone(browser, site, vault):

@@ -56,7 +56,7 @@ from memex.vault.pages import Pages
 from memex.vault.results import DigestResult, Fetched, Listing, Saved, SearchResult, TimelineResult
 
 MAX_LIMIT = 100
-MAX_SEARCH_OFFSET = 5000
+MAX_SEARCH_OFFSET = engine.MAX_RESULTS
 MAX_LIST_OFFSET = 1_000_000
 _LABEL_CHARS = 400
 _AROUND = 30 * clock.MINUTE
