@@ -37,7 +37,7 @@ export function pick(title, facets, asked, onPick) {
     spellcheck: "false",
     autofocus: true,
   });
-  const found = el("div.choices", {}, el("p.soft", { role: "status" }, "Counting…"));
+  const found = el("div.tallies", {}, el("p.soft", { role: "status" }, "Counting…"));
   const close = el(
     "button.tool",
     { "aria-label": "Close", onclick: () => dialog.close() },
