@@ -17,9 +17,9 @@ new MutationObserver(() => {
 }).observe(document.body, { childList: true, subtree: true });
 """
 _FIND = """
-const [selector, text] = arguments;
+const [selector, text] = [arguments[0], arguments[1].toLowerCase()];
 return [...document.querySelectorAll(selector)].find(
-    (each) => each.checkVisibility() && each.textContent.toLowerCase().includes(text.toLowerCase()));
+    (each) => each.checkVisibility() && each.textContent.toLowerCase().includes(text));
 """
 _IS_IN_VIEW = """
 const { x, y, width, height } = arguments[0].getClientRects()[0];
