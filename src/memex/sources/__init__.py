@@ -105,8 +105,8 @@ SOURCES = [
         "memex.sources.notes.find:feeds",
         boost=1.1,
         command="notes",
-        if_none="There is no Apple Notes here. For Markdown notes: "
-        "`memex config set OMNICONTEXT_NOTES_DIRS FOLDER`.",
+        if_none="There is no Apple Notes here. Add a folder of Markdown notes on the page, "
+        "under Sources, or with `memex config set OMNICONTEXT_NOTES_DIRS FOLDER`.",
         permission="Automation",
         watcher="memex.sources.notes.find:changed_feeds",
     ),

@@ -97,7 +97,7 @@ class MarkdownFolder:
             raise listing.failure
         if listing.is_bare and known:
             raise SourceError(
-                f"{self.name}: the folder is empty, so no note was removed. Connect its disk; "
+                "The folder is empty, so no note was removed. Connect its disk; "
                 "if the notes are meant to be gone, remove them with `memex forget`."
             )
         yield from removals(known, set(map(_note_id, [*listing.files, *listing.in_cloud])))
@@ -105,7 +105,7 @@ class MarkdownFolder:
             counts = Counter(unread.values())
             causes = ", ".join(f"{count_notes(n)} ({cause})" for cause, n in counts.items())
             raise SourceError(
-                f"{self.name}: could not read {causes}; the others were read. "
+                f"Could not read {causes}; the others were read. "
                 "Mend those files, or move them out of the folder.",
                 paths=list(map(path_text, unread)),
             )

@@ -170,7 +170,7 @@ export const sources = liveView(
     tiles,
     card(
       "Capture",
-      "Switching a source off keeps what it has brought. For any fault, `memex doctor` gives the cause and the fix.",
+      "A source that is off keeps what it has brought. Switched on again, all but the clipboard catch up: to leave a time out for good, use Pause.",
       switches,
       el("div.actions", {}, syncButton),
       synced,
