@@ -13,7 +13,8 @@ window.faults = [];
 for (const name of ["error", "unhandledrejection", "securitypolicyviolation"])
     addEventListener(name, (event) => faults.push(`${name}: ${event.message ?? event.reason}`));
 new MutationObserver(() => {
-    faults.push(...[...document.querySelectorAll("[role=alert]")].map((each) => each.textContent));
+    for (const alert of document.querySelectorAll("[role=alert]:not(:empty)"))
+        faults.push(alert.textContent);
 }).observe(document.body, { childList: true, subtree: true });
 """
 _FIND = """
