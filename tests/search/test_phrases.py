@@ -73,6 +73,13 @@ def test_words_about_order_may_be_the_texts_own(vault):
     assert ids(vault, phrase, order="oldest")[0] == "old"
 
 
+def test_a_request_for_a_list_is_no_quotation(vault):
+    chat = item("chat", "Ask: what did I just copy? Or download this and other books.")
+    put(vault, chat, item("clip", "B12", "clipboard", 0), item("file", "A lease", "download", 0))
+    assert ids(vault, "what did I just copy?")[0] == "clip"
+    assert ids(vault, "download this and other")[0] == "chat"
+
+
 def test_places_are_those_of_the_text_as_written():
     text = "Maß ﬁnal cafe\u0301 CAFÉ cafés getUser 🌧 東京に, Grüße aus\nKöln"
     haystack = Haystack(text)

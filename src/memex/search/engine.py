@@ -13,7 +13,7 @@ from memex.model import Hit, Passage, Sighting, TimeRange
 from memex.search.hybrid import Finder, Hybrid
 from memex.search.query import read_every_word, read_part, read_query
 from memex.search.ranking import Match, Ranker, phrases_of
-from memex.search.sentences import read_sentence
+from memex.search.sentences import asks_for_list, read_sentence
 from memex.store import brought, index, items, listing
 from memex.store.index import Effort, PassageScore, Query, id_range
 from memex.text.matches import Haystack, Span, merged
@@ -124,6 +124,7 @@ def search(
     """
     query = read_query(text)
     read_sentence(sql, query, Where.of(reach))
+    query.asks_for_list = asks_for_list(query)
     is_order_asked = bool(order)
     ranker, order = Ranker(sql, query, effort, reach=reach), order or query.order
     sorting = None if order == "relevance" else order

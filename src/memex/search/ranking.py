@@ -132,10 +132,7 @@ class Ranker:
                         checks -= 1
                         best = 1 if checks > 0 and self._has_exactly(passage.id, phrase) else 0.5
                         exactness[passage.id] += best
-                if phrase is query.quotation:
-                    # "What did I copy yesterday?" asks for a list, even if some text says it too.
-                    match.exactness += 0 if query.is_only_hints else best
-                elif _is_the_point(phrase, query):
+                if _is_the_point(phrase, query):
                     match.exactness += best
                 else:
                     match.score *= 1 + _PASSING_PHRASE_BOOST * best
@@ -264,6 +261,8 @@ def phrases_of(query: Query) -> list[Phrase]:
 
 def _is_the_point(phrase: Phrase, query: Query) -> bool:
     """In a paragraph of a query, one figure or quoted word must not outrank all the rest."""
+    if phrase is query.quotation:
+        return not query.asks_for_list
     return len(query.words) - len(phrase.words) <= _WORDS_BESIDE_A_PHRASE
 
 

@@ -185,6 +185,13 @@ def _asks_for_digest(query: Query, text: str, words: list[str], used: set[str]) 
     return bool((is_of_a_time and _take(_DIGEST, text, used)) or is_told)
 
 
+def asks_for_list(query: Query) -> bool:
+    """Hints alone may also be plain prose, which speaks neither of the asker nor of a time."""
+    is_pointed = query.span or query.hints or query.order or query.asks_for_digest
+    is_own = any(_ASKER.fullmatch(word) or word in RECENCY_WORDS for word in query.sequence)
+    return query.is_only_hints and bool(is_pointed or is_own)
+
+
 def read_sentence(sql: apsw.Connection, query: Query, reach: Where) -> None:
     # Not `query.sequence`, where "GitHub" is followed by "git" and "hub".
     typed = [lower(token.text) for token in tokenize(read_part(query.text))]

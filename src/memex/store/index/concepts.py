@@ -65,6 +65,8 @@ class Query:
     stand_ins: dict[str, set[str]] = field(default_factory=dict)
     # The whole query, if it is long enough to be a quotation though it has no quotation marks.
     quotation: Phrase | None = None
+    # "What did I copy yesterday?" wants a list, even if some text says that too.
+    asks_for_list: bool = False
 
 
 _SCANNED_WORDS = 400
