@@ -87,3 +87,4 @@ def test_places_are_those_of_the_text_as_written():
     assert [text[a:b] for a, b in spans] == ["Maß", "ﬁnal", "cafe\u0301", "CAFÉ", "User", "京に"]
     assert [text[a:b] for a, b in haystack.in_a_row("grüsse, aus koln")] == ["Grüße aus\nKöln"]
     assert not haystack.as_typed("grüsse, aus koln")
+    assert not Haystack("🌧" * 300).in_a_row("🌧" * 30 + " rain")

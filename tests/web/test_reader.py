@@ -115,6 +115,7 @@ def test_text_arrives_in_an_open_item_and_originals_open(visit, vault, opener, t
         press(drawer, "Read this page")
         expect(drawer.locator(".text")).to_have_text(text)
         expect(drawer.get_by_role("button", name="Read this page")).to_have_count(0)
+        expect(page.locator(".row .meta .tag")).to_have_count(0)
         page.keyboard.press("Escape")
 
     page.locator(".opener", has_text="Kept on disk").click()

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from memex.text.words import fold_letter, tokenize
 
 Span = tuple[int, int]
+# The most that may stand between two words of a phrase.
+_GAP_CHARS = 500
 
 
 class _Folds(dict[int, str]):
@@ -66,7 +68,10 @@ class Haystack:
     def in_a_row(self, phrase: str) -> list[Span]:
         """Its words, however they are punctuated."""
         pieces = (p for t in tokenize(phrase) for p in (t.pieces if t.unspaced else [t.text]))
-        return self._spans(r"[\W_]*".join(re.escape(_folded(piece)) for piece in pieces))
+        words = [re.escape(_folded(piece)) for piece in pieces]
+        # Atomic, since an emoji is both a word and punctuation, and would be tried as each.
+        rest = (rf"(?>[\W_]{{0,{_GAP_CHARS}}}?{word})" for word in words[1:])
+        return self._spans("".join([*words[:1], *rest]))
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

@@ -18,6 +18,7 @@ _SIGHTINGS = 200
 _MATCHES = 10_000
 _SECONDS_BETWEEN_MARKERS = 60
 _READING_SECONDS = 60
+_ONCE_SWITCHED_ON = "With link fetching switched on in Settings, a button here"
 
 
 def _markers(item: Item) -> Iterator[Json]:
@@ -41,7 +42,8 @@ def item(vault: Vault, given: "Arguments") -> Json:
     }
     if not found.has_text:
         can_fetch = vault.settings.fetch_links
-        extra["noText"] = why_no_text(found, "“Read this page”" if can_fetch else None)
+        button = "“Read this page”" if can_fetch else _ONCE_SWITCHED_ON
+        extra["noText"] = why_no_text(found, button)
         extra["canRead"] = can_fetch and found.form == "page" and found.status != "pending"
     return shapes.item(found, vault.assets) | extra
 

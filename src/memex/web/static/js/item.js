@@ -78,17 +78,17 @@ function readButton(item, refresh) {
   const read = reporting(async () => {
     if (control.ariaDisabled) return;
     control.ariaDisabled = "true";
-    fill(control, icon("download"), "Reading…");
+    fill(control, icon("history"), "Reading…");
     try {
       const { ok, message } = await post("item/read", { id: item.id });
       await refresh();
       toast(message, !ok);
     } finally {
       control.ariaDisabled = null;
-      fill(control, icon("download"), "Read this page");
+      fill(control, icon("history"), "Read this page");
     }
   });
-  const control = button(".button", read, icon("download"), "Read this page");
+  const control = button(".button", read, icon("history"), "Read this page");
   return control;
 }
 
@@ -171,6 +171,8 @@ async function show(row, at) {
     draw();
     if (hadFocus) sheet.focus({ preventScroll: true });
     drawer.scrollTop = top;
+    if (item.status === "ready" && !item.noText)
+      dispatchEvent(new CustomEvent("read", { detail: item.id }));
   }
 
   async function watch() {

@@ -72,6 +72,13 @@ function rowOf(row, isRanked) {
   );
 }
 
+// Its tags say what it lacks, and it lacks nothing now.
+addEventListener("read", ({ detail: id }) =>
+  document
+    .querySelectorAll(`[data-id="${CSS.escape(id)}"] .meta .tag`)
+    .forEach((tag) => tag.remove()),
+);
+
 const dayHeading = (at) => el("h2.day", {}, dayName(at), " ", el("span", {}, dateOf(at, "long")));
 
 /** Adds rows at the end, carrying on the last day's group if they belong to it. */
