@@ -169,7 +169,6 @@ MOVED = {
     "vault.vault:Reading": "vault.vault:Vault",
     "vault.vault:View": "vault.vault:Vault",
     "vault.view": "vault.vault",
-    "web.arguments": "web.api",
     "web.session": "web.guard",
 }
 _LOST_NAMES = {f"memex.{old.partition(':')[0]}" for old in MOVED if ":" in old}

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 from memex.errors import MemexError, NotFound
+from memex.settings import SETTING_NAMES
 
 # What is safe, since a list of what runs is never complete. Web pages, SVG and the older Office
 # formats can hold scripts.
@@ -35,7 +36,7 @@ def _is_document(path: Path) -> bool:
 def _start(command: list[str | Path]) -> None:
     quiet = subprocess.DEVNULL
     # The app has no business with Memex's settings, of which some are secret.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OMNICONTEXT_")}
+    environment = {k: v for k, v in os.environ.items() if k not in SETTING_NAMES}
     opener = subprocess.Popen(
         command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
     )

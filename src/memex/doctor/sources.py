@@ -16,12 +16,11 @@ from memex.desktop.permissions import PANES, permission_holder
 from memex.doctor.findings import RESTART, Finding, guarded
 from memex.errors import VaultError
 from memex.extension import pairing
-from memex.ingest.sync.report import Report, last_read
-from memex.model import Rule
+from memex.ingest.sync.report import BEFORE_NAMES, Report, last_read
 from memex.settings import Settings
 from memex.sources import SOURCES, Source
 from memex.sources.feed import Feed, Known
-from memex.store import controls, deliveries, progress
+from memex.store import deliveries, progress
 from memex.store.opening import UntouchedDatabase
 from memex.vault.syncing import worth_telling
 
@@ -34,7 +33,7 @@ def check_sources(settings: Settings, daemon_is_running: bool) -> Iterator[Findi
 
 
 def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Iterator[Finding]:
-    health, reports, rules = _stored(source, settings)
+    health, reports = _stored(source, settings)
     reports = reports if daemon_is_running else []
     is_on, switch = source.is_on(settings), source.switch.setting
     if reports and all(report.state == "off" for report in reports) == is_on:
@@ -44,16 +43,18 @@ def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Itera
     lacking = {report.source for report in reports if report.state == "unavailable"}
     for feed in feeds:
         advice = feed.name in lacking and feed.if_daemon_lacks_it
-        if advice and _try(source, feed, health, rules).state == "ok":
+        if advice and _try(source, feed, health).state == "ok":
             yield Finding(feed.name, "fault", *advice)
             return
-    reports = reports or [_try(source, feed, health, rules) for feed in feeds]
+    reports = reports or [_try(source, feed, health) for feed in feeds]
     if not reports:
         why = source.if_none if is_on else f"Switched off by {switch}."
         yield Finding(source.name, "skipped", why)
     reports = worth_telling(reports)
     for report in _numbered(reports) if source.has_profiles else reports:
-        message = report.message or "Readable."
+        # The report is for pasting, so it names no file.
+        message, has_names, _ = (report.message or "Readable.").partition(BEFORE_NAMES)
+        message += " `memex status` names them." if has_names else ""
         if report.state == "failing":
             yield Finding(report.source, "fault", message, fix(source, report.permission))
         elif report.state == "ok":
@@ -62,25 +63,22 @@ def _check(source: Source, settings: Settings, daemon_is_running: bool) -> Itera
             yield Finding(report.source, "skipped", message)
 
 
-def _stored(
-    source: Source, settings: Settings
-) -> tuple[list[progress.Health], list[Report], list[Rule]]:
-    """The health of every feed, what this source's feeds last reported, and the exclusions."""
-    health, reports, rules = [], [], []
+def _stored(source: Source, settings: Settings) -> tuple[list[progress.Health], list[Report]]:
+    """The health of every feed, and what this source's feeds last reported."""
+    health, reports = [], []
     with suppress(VaultError, apsw.Error), UntouchedDatabase(settings.data_dir).read() as sql:
         health = progress.health(sql)  # A vault of an older format gives no more than this.
-        rules = controls.rules(sql)
         for row, withheld in progress.health_of(sql, source.id).items():
             reports += [Report(row.name, source.type, row.state, row.message, permission=withheld)]
-    return health, reports, rules
+    return health, reports
 
 
-def _try(source: Source, feed: Feed, health: list[progress.Health], rules: list[Rule]) -> Report:
+def _try(source: Source, feed: Feed, health: list[progress.Health]) -> Report:
     report = Report(feed.name, source.type)
     try:
         report.message = feed.check(Known(was_read=last_read(feed, health) is not None))
     except Exception as error:
-        report.fail(error, rules=rules)
+        report.fail(error)
     return report
 
 

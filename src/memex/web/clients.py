@@ -1,9 +1,5 @@
 """The page's JSON about who may use the vault: letting them in, what they saw, and revoking."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import segno
 
 from memex.auth import approvals, connections, keys, phone, tokens
@@ -12,9 +8,7 @@ from memex.model import TYPES, Json
 from memex.presence import public_address
 from memex.vault import Grant, Vault
 from memex.vault.owner import FORMER_MARK, OAUTH_MARK
-
-if TYPE_CHECKING:
-    from memex.web.api import Arguments
+from memex.web.arguments import Arguments
 
 _ACCESSES = 100
 

@@ -14,7 +14,7 @@ from memex.errors import InvalidInput, TooLarge, cause_of
 from memex.model import MAX_IMPORT_BYTES, Json, Upload
 from memex.text.display import one_line
 from memex.vault import Vault, shapes
-from memex.web.api import Arguments
+from memex.web.arguments import Arguments
 
 _TELLING_SECONDS = 0.2
 

@@ -1,26 +1,22 @@
 """The JSON of the list: its rows, the counts and the chart beside them, and forgetting some."""
 
-from typing import TYPE_CHECKING
-
 from memex.errors import InvalidInput
 from memex.filters import Filters
 from memex.model import Json
 from memex.text.display import counted_are, label
 from memex.vault import Vault, browsing, shapes
 from memex.web import rows
-
-if TYPE_CHECKING:
-    from memex.web.api import Arguments
+from memex.web.arguments import Arguments
 
 _ROWS = 40
 
 
-def _filters(given: "Arguments") -> Json:
+def _filters(given: Arguments) -> Json:
     names = ("type", "when", "after", "before", *Filters.__annotations__)
     return {name: given.text(name) or None for name in names}
 
 
-def items(vault: Vault, given: "Arguments") -> Json:
+def items(vault: Vault, given: Arguments) -> Json:
     """Search results, or with no query a list.
 
     The next page is the best of those that are not `shown`. Unlike an offset, that skips nothing
@@ -52,25 +48,25 @@ def items(vault: Vault, given: "Arguments") -> Json:
     return {"rows": made, "more": more, "isCut": is_cut, "gaps": gaps, "corrections": corrections}
 
 
-def counts(vault: Vault, given: "Arguments") -> Json:
+def counts(vault: Vault, given: Arguments) -> Json:
     facets = given.text("of").split(",")
     return {"counts": browsing.counts(vault, facets, given.text("q"), _filters(given))}
 
 
-def activity(vault: Vault, given: "Arguments") -> Json:
+def activity(vault: Vault, given: Arguments) -> Json:
     if len(edges := sorted(given.numbers("edges"))) < 2:
         raise InvalidInput("edges must be two instants or more.")
     return {"bars": browsing.activity(vault, edges, _filters(given))}
 
 
-def digest(vault: Vault, given: "Arguments") -> Json:
+def digest(vault: Vault, given: Arguments) -> Json:
     result = vault.digest(**_filters(given))
     named = [item for topic in result.digest.topics for item in topic.items]
     named += [item for item, _ in result.digest.most_seen]
     return shapes.digest(result, vault.assets) | {"labels": {i.id: label(i) for i in named}}
 
 
-def preview_forgetting(vault: Vault, given: "Arguments") -> Json:
+def preview_forgetting(vault: Vault, given: Arguments) -> Json:
     """How many of these items' sightings pass the filters, and how many do not."""
     going = vault.owner.preview(ids=given.texts("ids"), **_filters(given)).doomed.items
     matching = others = staying = 0
@@ -82,7 +78,7 @@ def preview_forgetting(vault: Vault, given: "Arguments") -> Json:
     return {"matching": matching, "others": others, "staying": staying}
 
 
-def forget(vault: Vault, given: "Arguments") -> Json:
+def forget(vault: Vault, given: Arguments) -> Json:
     """With filters, only the sightings that pass. A row that has gone already stops nothing."""
     ids = set(given.texts("ids"))
     preview = vault.owner.preview(ids=ids, **_filters(given))

@@ -2,16 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from memex.errors import InvalidInput
 from memex.model import Item, Json
 from memex.text.display import place, why_no_text
 from memex.text.paths import path_from
 from memex.vault import Vault, shapes
-
-if TYPE_CHECKING:
-    from memex.web.api import Arguments
+from memex.web.arguments import Arguments
 
 _TEXT_CHARS = 40_000
 _SIGHTINGS = 200
@@ -30,7 +27,7 @@ def _markers(item: Item) -> Iterator[Json]:
             yield {"offset": offset, "name": name}
 
 
-def item(vault: Vault, given: "Arguments") -> Json:
+def item(vault: Vault, given: Arguments) -> Json:
     offset = given.number("offset")
     length = min(given.number("length", _TEXT_CHARS), _TEXT_CHARS)
     found = vault.get(given.text("id"), offset=offset, length=length)
@@ -48,7 +45,7 @@ def item(vault: Vault, given: "Arguments") -> Json:
     return shapes.item(found, vault.assets) | extra
 
 
-def matches(vault: Vault, given: "Arguments") -> Json:
+def matches(vault: Vault, given: Arguments) -> Json:
     """Of very many, those around the place that is opened."""
     at = given.number("at")
     spans = vault.places_in(given.text("id"), given.text("q"), given.text("words").split(), at)
@@ -56,11 +53,11 @@ def matches(vault: Vault, given: "Arguments") -> Json:
     return {"spans": spans[first : first + _MATCHES], "skipped": first, "total": len(spans)}
 
 
-def read(vault: Vault, given: "Arguments") -> Json:
+def read(vault: Vault, given: Arguments) -> Json:
     return shapes.fetched(vault.read_page(given.text("id"), seconds=_READING_SECONDS))
 
 
-def open_file(vault: Vault, given: "Arguments") -> Json:
+def open_file(vault: Vault, given: Arguments) -> Json:
     """The path is the item's own. The page cannot name one."""
     from memex.desktop.opener import open_or_reveal
 

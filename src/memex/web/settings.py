@@ -1,7 +1,6 @@
 """What the Sources and Settings views ask for and change."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memex.errors import Forbidden, InvalidInput
 from memex.extension import packages
@@ -9,9 +8,7 @@ from memex.model import Json
 from memex.sources import SOURCES
 from memex.vault import Vault, meaning, preferences
 from memex.vault.syncing import worth_telling
-
-if TYPE_CHECKING:
-    from memex.web.api import Arguments
+from memex.web.arguments import Arguments
 
 # A file of this name in the data folder makes the page say that its items are invented.
 DEMO_MARKER = "DEMO"
@@ -48,13 +45,13 @@ def state(vault: Vault) -> Json:
     }
 
 
-def switch(vault: Vault, given: "Arguments") -> Json:
+def switch(vault: Vault, given: Arguments) -> Json:
     _refuse_in_demo(vault)
     preferences.switch(vault, given.text("name"), given.flag("on"))
     return {}
 
 
-def limit(vault: Vault, given: "Arguments") -> Json:
+def limit(vault: Vault, given: Arguments) -> Json:
     """One that erases something is saved only once that has been agreed to."""
     _refuse_in_demo(vault)
     name, value = given.text("name"), given.number("value")
@@ -65,7 +62,7 @@ def limit(vault: Vault, given: "Arguments") -> Json:
     return {}
 
 
-def add_folder(vault: Vault, given: "Arguments") -> Json:
+def add_folder(vault: Vault, given: Arguments) -> Json:
     _refuse_in_demo(vault)
     # The daemon's current folder means nothing to someone typing in a browser.
     if not (text := given.text("path").strip()).startswith(("/", "~/")):
@@ -75,13 +72,13 @@ def add_folder(vault: Vault, given: "Arguments") -> Json:
     return {}
 
 
-def remove_folder(vault: Vault, given: "Arguments") -> Json:
+def remove_folder(vault: Vault, given: Arguments) -> Json:
     _refuse_in_demo(vault)
     preferences.remove_notes_folder(vault.settings.data_dir, Path(given.text("path")))
     return {}
 
 
-def switch_meaning(vault: Vault, given: "Arguments") -> Json:
+def switch_meaning(vault: Vault, given: Arguments) -> Json:
     _refuse_in_demo(vault)
     if given.flag("on"):
         meaning.ask_for(vault)
@@ -90,7 +87,7 @@ def switch_meaning(vault: Vault, given: "Arguments") -> Json:
     return {}
 
 
-def sync(vault: Vault, given: "Arguments") -> Json:
+def sync(vault: Vault, given: Arguments) -> Json:
     for source in SOURCES:
         if source.type == given.text("type") and source.schedule != "pushed":
             reports = worth_telling(vault.sync(source.type, seconds=_SYNC_SECONDS))
@@ -98,7 +95,7 @@ def sync(vault: Vault, given: "Arguments") -> Json:
     raise InvalidInput("type must be that of a source which can be synced.")
 
 
-def write_extension(vault: Vault, given: "Arguments") -> Json:
+def write_extension(vault: Vault, given: Arguments) -> Json:
     _refuse_in_demo(vault)
     packages.write_for(vault.settings)
     return {}

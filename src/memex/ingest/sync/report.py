@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 NAMES = {kind: source_of(kind).name for kind in TYPES}
 ASK_THE_OWNER = "`memex status`, on the computer that runs Memex, says why."
 _MAX_NAMED, _NAME_CHARS = 5, 120
+BEFORE_NAMES = " Not read: "
 
 
 def _named(paths: Iterable[str], rules: Sequence[Rule]) -> str:
@@ -73,7 +74,7 @@ class Report:
         )
         self.permission = error.permission if isinstance(error, SourceError) else None
         if isinstance(error, SourceError) and error.paths and (told := _named(error.paths, rules)):
-            self.cause, self.message = self.message, f"{self.message} Not read: {told}"
+            self.cause, self.message = self.message, f"{self.message}{BEFORE_NAMES}{told}"
 
     def count(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
