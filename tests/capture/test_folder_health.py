@@ -66,7 +66,8 @@ def test_files_that_cannot_be_opened_are_named_to_the_owner(vault, home, kind, m
             vault.sync(kind, seconds=0)
             state, message = told(vault, kind)
             assert state == "failing" and '"Mine/shut heron.md"' in message
-        assert faults(vault) == [message.partition(" Not read")[0] + " `memex status` names them."]
+            unnamed = message.partition(" Not read")[0]
+            assert faults(vault) == [f"{unnamed} `memex status` names them."]
         assert "taxes" not in message and not traces(vault, TOKEN[4:])
         assert "failing" in caplog.text and "heron" not in caplog.text
         assert "heron" not in str(vault.as_client(Grant("phone"), "search").status())

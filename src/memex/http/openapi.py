@@ -76,7 +76,7 @@ _HIT = {
     "passages": _list(
         _object(
             {"text": _TEXT, "offset": _COUNT},
-            matchOffset=_said(_COUNT, "Where the match begins in the item's text."),
+            matchOffset=_said(_COUNT, "Where the match begins, if that is after offset."),
             page=_COUNT,
             seconds=_COUNT,
         )

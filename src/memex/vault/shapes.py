@@ -73,7 +73,7 @@ def _passage(passage: Passage) -> Json:
     return _present(
         text=passage.text,
         offset=passage.offset,
-        matchOffset=passage.offset + passage.focus,
+        matchOffset=passage.offset + passage.focus if passage.focus else None,
         page=passage.page,
         seconds=passage.seconds,
     )
