@@ -78,7 +78,7 @@ def _commands(home):
     yield "Text", ["add", "-"], _repeated(path, MAX_TEXT_CHARS), "limit of 10,000,000"
     yield "Endless input", ["add", "-"], "/dev/zero", "limit of 10,000,000"
     yield "Query", ["search", "a " * (MAX_QUERY_CHARS // 2 + 1)], None, "limit of 100,000"
-    yield "Search offset", ["search", "a", "--offset", 10**9], None, "5,000"
+    yield "Search offset", ["search", "a", "--offset", 10**9], None, "10,000"
     pdf = _sparse(home / "big.pdf", limits.MAX_FILE_BYTES + 1, b"%PDF-1.4\n")
     yield "File", ["add", pdf], None, "500 MB"
     image = _sparse(home / "big.png", limits.MAX_IMAGE_BYTES + 1, _png(path, 8).read_bytes())
