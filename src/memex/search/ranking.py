@@ -1,5 +1,6 @@
 """From a query to items in order."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,6 +31,8 @@ _RECENCY_BOOST, _RECENCY_HALF_LIFE = 0.2, 30 * clock.DAY
 _GREATEST_BOOST = (1 + _RECENCY_BOOST) * max(TYPE_BOOSTS.values())
 _TIME_HINT_BOOST, _KIND_HINT_BOOST, _HINT_BOOST = 1.6, 1.35, 2.0
 _HINTS_FOLLOWED = 3
+# A code such as F22 or E1047 names one thing, so it says more of a question than a word does.
+_CODE, _CODE_WEIGHT = re.compile(r"[^\W\d_]+\d"), 2
 _SAME_CASE_BOOST = 1.02
 # What a word counts for when it is in the item but not in its best passage.
 _ELSEWHERE = 0.6
@@ -245,7 +248,9 @@ class Ranker:
         weights = {term.concept: term.weight for term in reversed(self.terms) if term.passages}
         rarest = max(weights.values(), default=1.0)
         asked = {
-            n: weights.get(n, rarest) for n, c in enumerate(self.concepts) if self.is_subject(c)
+            n: weights.get(n, rarest) * (_CODE_WEIGHT if _CODE.match(c.word.text) else 1)
+            for n, c in enumerate(self.concepts)
+            if self.is_subject(c)
         }
         share = sum(asked[n] for n in found & asked.keys()) / sum(asked.values()) if asked else 1.0
         return found, share
