@@ -156,6 +156,8 @@ class Extracted:
     picture: Picture | None = None
     # Scanned pages were left out of a quick reading; a thorough one would add them.
     wants_ocr: bool = False
+    # The kind of each secret that the reader itself took out, as that of a picture does.
+    redacted: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(slots=True)

@@ -212,6 +212,7 @@ def test_an_image_is_served_only_once_its_secrets_are_painted_out(vault, runner)
     runner.run_one()
     assert found(vault, "heron cluster")
     assert not traces(vault, "Tr0ub4dor")
+    assert sum(vault.status()["redacted"].values()) == 1
     assert list(vault.assets.spool_dir.iterdir()) == []
     secret = (220, MARGIN + LINE_PITCH + 6, 360, MARGIN + LINE_PITCH + 24)
     before, after = (Image.open(io.BytesIO(png)) for png in (original, vault.picture(saved.id)))

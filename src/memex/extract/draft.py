@@ -22,6 +22,7 @@ class Draft:
         self.full = False
         self.wants_ocr = False
         self.title: str | None = None
+        self.redacted: list[str] = []
 
     @property
     def empty(self) -> bool:
@@ -78,6 +79,7 @@ class Draft:
             status="partial" if self._gaps else "ready",
             reason="; ".join(self._gaps) or None,
             wants_ocr=self.wants_ocr,
+            redacted=self.redacted,
         )
 
 

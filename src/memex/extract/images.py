@@ -10,7 +10,7 @@ from memex.extract.colours import dominant_colours
 from memex.extract.draft import NO_TEXT, NOT_READ_YET, Draft, past_ocr_limit
 from memex.extract.limits import MAX_IMAGE_BYTES, MAX_OCR_PAGES, MAX_OCR_SECONDS, MB
 from memex.extract.ocr.engine import describe, recognise
-from memex.extract.ocr.redaction import find_secrets, paint_out, redacted_text
+from memex.extract.ocr.redaction import find_secrets, kinds_of, paint_out, redacted_text
 from memex.extract.source import Source
 from memex.model import Extracted
 from memex.privacy.secrets import SecretFilter
@@ -59,6 +59,7 @@ def _read_page(
     reading = recognise(image)
     found = find_secrets(reading.lines, secrets)
     draft.add(redacted_text(reading.lines, found), page=page)
+    draft.redacted += kinds_of(reading.lines, found)
     draft.note_gap(reading.gap)
     upright = image.rotate(reading.turn, expand=True) if reading.turn else image
     paint_out(upright, found)

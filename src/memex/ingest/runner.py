@@ -271,7 +271,7 @@ class Runner:
             is_visit = (before.type, before.form) == ("history", "page")
             with_text = _with_fetched_text if is_visit else _with_text
             item = replace(before) if keeps_text else with_text(before, read)
-            kinds = self._gate.scrub(item)
+            kinds = self._gate.scrub(item) + ([] if keeps_text else read.redacted)
             if job.kind == "reread":
                 kinds = []  # They have been counted.
                 if keeps_text := rereading.undoes_redaction(before, item):

@@ -45,9 +45,18 @@ def find_secrets(lines: list[Line], secrets: SecretFilter) -> list[Secret]:
 
 
 def redacted_text(lines: list[Line], found: list[Secret]) -> str:
-    text, starts = transcript(reading_order(lines))
-    findings = (Finding(starts[s.line] + s.start, starts[s.line] + s.end, s.kind) for s in found)
-    return apply_findings(text, merged(findings))
+    view = transcript(reading_order(lines))
+    return apply_findings(view.text, _placed(view, found))
+
+
+def kinds_of(lines: list[Line], found: list[Secret]) -> list[str]:
+    """One for each mark in the redacted text, though a secret may have been found in many ways."""
+    return [finding.kind for finding in _placed(transcript(reading_order(lines)), found)]
+
+
+def _placed(view: Transcript, found: list[Secret]) -> list[Finding]:
+    starts = view.starts
+    return merged(Finding(starts[s.line] + s.start, starts[s.line] + s.end, s.kind) for s in found)
 
 
 def paint_out(image: Image.Image, found: list[Secret]) -> None:
