@@ -1,11 +1,12 @@
 import json
 import os
 import sys
+from datetime import datetime
 
 import apsw
 import pytest
 
-from memex import presence
+from memex import clock, presence
 from memex.desktop.permissions import permission_holder
 from memex.doctor.findings import anonymous
 from memex.settings import load_settings
@@ -40,6 +41,15 @@ def test_a_vault_is_checked_without_a_byte_changing(cli, memex):
     said = cli("doctor")
     assert "sound. Items: 1." in said and "memex resume" in said and "musings" not in said
     assert contents(memex.data_dir) == before
+
+
+def test_a_pause_is_told_with_its_end(cli, vault):
+    cli("pause", "1h")
+    until = vault.status()["paused"]["until"]
+    end = clock.describe(clock.from_datetime(datetime.fromisoformat(until)))
+    said = cli("doctor")
+    assert f", until {end}." in said
+    assert "see the warnings above" in (last := said.splitlines()[-1]) and "Capture" in last
 
 
 @pytest.mark.parametrize("offset", [0, 44, 100, 5 * 4096])

@@ -25,7 +25,9 @@ def _print(report: Json) -> None:
         say(_MARKS[check["state"]], " ", (check["name"], "bold"), f": {check['message']}")
         if check["fix"]:
             say("        ", ("Fix: ", "cyan"), check["fix"])
-    say(report.get("error") or "No faults.")
+    warned = dict.fromkeys(c["name"] for c in report["checks"] if c["state"] == "warning")
+    but = f", but see the warnings above: {', '.join(warned)}" if warned else ""
+    say(report.get("error") or f"No faults{but}.")
 
 
 def _salvage(folder: Path | None, as_json: bool) -> None:

@@ -87,7 +87,8 @@ def _contents(database: UntouchedDatabase) -> Iterator[Finding]:
         yield Finding("Search by meaning", "fault" if trouble else "ok", trouble or "On.")
     if pause:
         since = clock.describe(pause.after or 0)
-        yield Finding("Capture", "warning", f"Paused since {since}.", "`memex resume`")
+        until = f", until {clock.describe(pause.before)}" if pause.before else ""
+        yield Finding("Capture", "warning", f"Paused since {since}{until}.", "`memex resume`")
 
 
 def check_vault(data_dir: Path) -> Iterator[Finding]:
