@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from memex.auth import keys
+from memex.cli.output import ask
 from memex.vault import Grant
 from tests.support.documents import pdf_bytes
 from tests.support.program import KEY
@@ -186,7 +187,33 @@ def test_a_relative_path_is_stored_whole(memex, tmp_path, monkeypatch):
 def test_importing_another_kind_of_file_says_so_briefly(memex, tmp_path):
     (file := tmp_path / "diary.txt").write_text("Dear diary\n" * 50)
     told = memex.run("import", file, status=1).stderr.splitlines()
-    assert len(told) == 4 and "No item in it" in told[-1]
+    assert len(told) == 4 and "No item in it" in told[-1] and "`memex add`" in told[-1]
+
+
+def test_a_search_shows_where_each_of_its_words_is(cli, tmp_path):
+    pages = [
+        "The boiler manual",
+        "Fault F22 means low water pressure",
+        "A boiler warranty",
+    ]
+    (file := tmp_path / "manual.pdf").write_bytes(pdf_bytes(pages))
+    cli("add", file)
+    shown = cli("search", "boiler F22").out
+    assert "page 2: Fault F22 means" in shown and shown.count("boiler") == 1
+
+
+def test_the_best_of_weak_matches_shows_its_text(cli):
+    cli("add", "Fault F22 means low water pressure", "--title", "Manual")
+    shown = cli("search", "water pump warranty").out
+    assert "a weak match" in shown and "low water pressure" in shown
+
+
+def test_a_terminal_gets_a_long_question_in_whole_words(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "24")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "stdin", None)
+    ask("Fetch the pages that you visit, without cookies?")
+    assert capsys.readouterr().out == "Fetch the pages that\nyou visit, without\ncookies?\n"
 
 
 def test_the_address_for_assistants_serves_as_the_public_address(memex):

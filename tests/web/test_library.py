@@ -232,6 +232,12 @@ def test_importing_by_dropping_and_by_the_button(visit, vault, site, tmp_path, m
     expect(page.locator(".row")).to_have_count(2)
     assert not files_holding(vault.settings.data_dir, password)
 
+    page.evaluate(_DROP, ["diary.txt", "Dear diary\n" * 50, 0])
+    expect(dialog).to_contain_text("To keep it as a document")
+    expect(dialog.get_by_role("list", name="Errors").last.locator("li")).to_have_text(
+        [re.compile("line")] * 3 + ["and 47 more"]
+    )
+
     page.evaluate(_DROP, ["huge.zip", "", MAX_IMPORT_BYTES + 1])
     expect(dialog).to_contain_text("up to 1 GB. For a larger one, use memex import")
     assert httpx2.post(f"{site}/app/api/import", content=lines, trust_env=False).status_code == 401

@@ -106,7 +106,7 @@ def encrypt_and_describe(vault: Vault, *, as_json: bool = False) -> Json:
         conversion.encrypt(vault.database, vault.settings, show_phrase=show, progress=progress)
     lines = ["The vault is encrypted.", *_about_the_command(vault.settings)]
     lines += _daemon_afterwards(data_dir, daemon)
-    lines.append("Backups and exports from before are still plain, Time Machine's too.")
+    lines.append("Backups and exports from before are still plain, your system's backups too.")
     if copies:
         lines.append(f"Delete these plain copies once you have a new backup: {_listed(copies)}")
     if theirs:

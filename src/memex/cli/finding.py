@@ -22,7 +22,7 @@ from memex.cli.common import (
     open_vault,
 )
 from memex.cli.output import Piece, print_json, say, warn
-from memex.model import LIST_ORDERS, SEARCH_ORDERS, Item, TimeRange
+from memex.model import LIST_ORDERS, SEARCH_ORDERS, Hit, Item, TimeRange
 from memex.settings import Settings
 from memex.text.display import (
     describe_range,
@@ -68,6 +68,19 @@ def _highlighted(text: str, words: Sequence[str]) -> list[Piece]:
     pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     parts = re.split(f"({pattern})", text, flags=re.IGNORECASE)
     return [(part, "yellow") if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _say_passages(hit: Hit) -> None:
+    """The best one, and each other that shows a word not shown yet."""
+    item, unseen = hit.item, set(hit.words)
+    for rank, passage in enumerate(hit.passages):
+        excerpt = " ".join(window(passage.text, passage.focus, _EXCERPT_CHARS).split())
+        news = {word for word in unseen if word in excerpt.lower()}
+        unseen -= news
+        is_said = excerpt in (label(item), item.url, f"{item.title} {item.url}", "")
+        if (news or not rank) and not is_said:
+            where = place(passage.page, passage.seconds)
+            say("  ", (f"{where}: " if where else "", "dim"), *_highlighted(excerpt, hit.words))
 
 
 def _say_notes(span: TimeRange | None, gaps: Sequence[str]) -> None:
@@ -123,15 +136,12 @@ def search(
         say((f'Searched for "{fixed}" instead of "{typed}".', "dim"))
     if result.unmatched and result.hits:
         warn(f"Not in any result: {', '.join(result.unmatched)}.")
-    for item, _, (passage, *_), words in result.hits:
-        say_item(item)
-        if item.id in result.weak:
-            say(("  a weak match\n", "dim"))
-            continue
-        excerpt = " ".join(window(passage.text, passage.focus, _EXCERPT_CHARS).split())
-        if excerpt not in (label(item), item.url, f"{item.title} {item.url}", ""):
-            where = place(passage.page, passage.seconds)
-            say("  ", (f"{where}: " if where else "", "dim"), *_highlighted(excerpt, words))
+    for rank, hit in enumerate(result.hits):
+        say_item(hit.item)
+        if is_weak := hit.item.id in result.weak:
+            say(("  a weak match", "dim"))
+        if not (is_weak and rank):
+            _say_passages(hit)
         say()
     if not result.hits:
         listing = "".join(

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NoReturn
@@ -14,6 +16,7 @@ from memex.model import Json
 from memex.text.display import harmless
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_ANSWER_COLUMNS = 4
 
 # A stretch of text with its style, or plain text.
 Piece = str | tuple[str, str]
@@ -64,6 +67,10 @@ def ask(question: str, *, to_stderr: bool = False, as_typed: bool = False) -> st
     """The answer, in lower case unless `as_typed`; None if the input has ended."""
     # A terminal ends the line itself, by echoing the answer.
     is_typed = is_typing()
+    if (sys.stderr if to_stderr else sys.stdout).isatty():
+        # A terminal would break a long question in the middle of a word.
+        width = max(shutil.get_terminal_size().columns - _ANSWER_COLUMNS, 1)
+        question = textwrap.fill(question, width, break_long_words=False, break_on_hyphens=False)
     say(question, to_stderr=to_stderr, end=" " if is_typed else "\n")
     line = ""
     try:

@@ -57,18 +57,18 @@ folder on this machine: {data_dir}
 It leaves out the passwords and keys that it recognises.
 
 What leaves this machine:
-  - When a link or, if you choose, a visited page is fetched, its site sees the request.
+  - A site sees the request when a link, or a page you visited, is fetched.
   - What a connected assistant looks up goes to that assistant's provider.
   - Nothing else, unless you turn on remote access or search by meaning.
 """
 _ENCRYPTION = """\
 Encryption makes a copied or backed-up folder useless without its key, which the
 system's keychain holds. You get a recovery phrase to write down. Programs can
-then get pictures only through Memex, and not from a blobUri."""
+then get pictures only through Memex, and not as files (their blobUri)."""
 _MEANING = """\
 Search by meaning also finds what was put in other words or another language. It
-needs a model that runs on this machine: see Settings in `memex open`, or run
-`memex semantic on`.
+needs Memex's `semantic` extra and a model that runs on this machine: Settings in
+`memex open`, or `memex semantic on`, tells you how.
 """
 _DIALOGS = """
 macOS will now ask whether "{name}" may use your folders, Notes or the clipboard.

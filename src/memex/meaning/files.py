@@ -73,7 +73,8 @@ def hub_host() -> str:
 
 def require_libraries() -> None:
     if lacking := [name for name in _LIBRARIES if not find_spec(name)]:
-        raise ModelError(f"The model needs {' and '.join(lacking)}. {INSTALL_ADVICE}")
+        what = f"an optional part that is not installed ({', '.join(lacking)})"
+        raise ModelError(f"Search by meaning needs {what}. {INSTALL_ADVICE}")
 
 
 def _flaw(folder: Path, file: ModelFile, thorough: bool) -> str | None:

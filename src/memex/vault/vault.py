@@ -143,7 +143,7 @@ class Vault:
 
     def _note(self, action: str, keys: Sequence[int]) -> None:
         if self.grant.client:
-            self._access.note(self.grant.client, self._action or action, keys)
+            self._access.note(self.grant.client, self._action or action, [*dict.fromkeys(keys)])
 
     def _load(self, sql: apsw.Connection, item_id: str, chars: int | None = None) -> Item:
         """An item out of the grant's reach is answered like one that does not exist."""

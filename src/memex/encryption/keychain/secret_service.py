@@ -24,7 +24,10 @@ from memex.encryption.keychain.base import (
 )
 
 _LOCKED = "The keychain is locked. Unlock it in Passwords and Keys, KWallet or KeePassXC."
-_NO_BUS = "There is no keychain, because this login has no session bus. Log in to a desktop."
+_NO_BUS = (
+    "This program has no session bus, which the keychain is on. Log in to a desktop, "
+    "or pass DBUS_SESSION_BUS_ADDRESS on to it."
+)
 _NO_SERVICE = "No keychain is running. Start GNOME Keyring, KWallet or KeePassXC."
 _NO_DEFAULT = "The keychain has no default keyring. Make one, as in Passwords and Keys."
 _NO_ANSWER = "The keychain did not answer in time. Answer its dialog, or log in again."

@@ -37,6 +37,10 @@ MAX_ERRORS_SHOWN = 100
 _BATCH_ITEMS = 1000
 _BATCH_CHARS = 500_000
 _WORTH_MERGING = 1000
+_NO_EXPORT = (
+    " No item in it is in the form of an export."
+    " To keep it as a document, put it in your Downloads folder or use `memex add`."
+)
 _USUAL_THRESHOLDS = gc.get_threshold()
 
 # Told each further share of the file that has been read. The shares add up to about 1.
@@ -85,9 +89,7 @@ class ImportReport:
             "unreadable": self.failed,
         }
         others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-        hint = " No item in it is in the form of an export." * bool(
-            self.failed and not self.has_items
-        )
+        hint = _NO_EXPORT * bool(self.failed and not self.has_items)
         return f"Imported {self.counts.added:,} new{others}.{hint}"
 
 

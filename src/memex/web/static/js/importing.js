@@ -32,7 +32,10 @@ async function send(file, restore, bar, signal) {
   throw new Error(STOPPED);
 }
 
-function reportOf({ message, errors, failed, leftOut }, restore) {
+function reportOf({ message, errors: all, failed, added, updated, known, leftOut }, restore) {
+  // The same cause on every line only says that this is some other kind of file.
+  const hasItems = added + updated + known + Object.keys(leftOut).length > 0;
+  const errors = hasItems ? all : all.slice(0, 3);
   const unlisted = failed - errors.length;
   const lines = [...errors, unlisted > 0 && `and ${unlisted.toLocaleString()} more`].filter(
     Boolean,

@@ -30,6 +30,8 @@ function passage(row, { text, place }) {
 }
 
 function facts(row) {
+  // With no text at all, no part was read.
+  const flag = !(row.status === "partial" && row.lack) && FLAGS[row.status];
   const parts = [
     kindOf(row),
     webAddress(row.url)?.host,
@@ -40,7 +42,7 @@ function facts(row) {
     "span.meta",
     {},
     parts.filter(Boolean).map((part) => el("bdi", {}, part)),
-    row.status in FLAGS && el("span.tag", {}, FLAGS[row.status]),
+    flag && el("span.tag", {}, flag),
     row.status !== "pending" && row.lack !== "" && el("span.tag", {}, capitalised(row.lack)),
   );
 }
