@@ -1,5 +1,7 @@
 """A new source is one module and one row. This is the module, and `birds` adds the row."""
 
+import os
+
 import pytest
 
 from memex import clock, presence
@@ -53,7 +55,7 @@ def doctors_word():
 
 
 def test_the_daemon_syncs_it_and_status_and_doctor_tell_of_it(vault, birds):
-    supervisor = Supervisor(vault.settings.data_dir, {"pid": 1, "version": "0"})
+    supervisor = Supervisor(vault.settings.data_dir, {"pid": os.getpid(), "version": "0"})
     with presence.claim(vault.settings.data_dir):
         supervisor.announce()
         try:

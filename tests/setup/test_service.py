@@ -1,3 +1,4 @@
+import os
 import plistlib
 import shutil
 import subprocess
@@ -52,7 +53,7 @@ def test_without_a_manager_nothing_is_written(cli, managers, service):
 
 def test_a_daemon_started_by_hand_is_not_taken_for_the_service(cli, memex, service):
     with presence.claim(memex.data_dir):
-        presence.announce(memex.data_dir, {"pid": 1})
+        presence.announce(memex.data_dir, {"pid": os.getpid()})
         assert "already running" in cli("service", "install", status=1)
     assert not service.file.exists()
 
