@@ -371,3 +371,10 @@ def test_add_and_downloads_point_to_import(memex, home, tmp_path):
     (item,) = memex.found("data.zip")
     assert item["status"] == "partial"
     assert "Claude conversations, and `memex import`" in item["reason"]
+
+
+def test_an_export_whose_first_accent_comes_late_is_still_utf8(vault, bring):
+    filler = f"Plain,https://example.org/a,{NOON},{'x' * 1000},unread\n"
+    rows = filler * (finding.HEAD_BYTES // len(filler) + 1)
+    bring(f"{POCKET}{rows}Größe der Küche,https://example.org/b,{NOON},,unread\n")
+    assert [hit.item.title for hit in vault.search("Küche").hits] == ["Größe der Küche"]

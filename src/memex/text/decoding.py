@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 
 _UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32"
 # chardet knows many more, which it would choose for a stray accent, or for base64 (UTF-7).
@@ -22,7 +23,10 @@ _SUPERSETS = {
     "iso8859-9": "cp1254",
     "shift_jis_2004": "cp932",
     "euc_kr": "cp949",
+    "tis-620": "cp874",
 }
+# Threads that find chardet's models unloaded would each load a copy.
+_one_at_a_time = threading.Lock()
 
 
 def decode_text(data: bytes, declared: str | None = None) -> str:
@@ -42,14 +46,15 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
 
     claim = lookup_encoding(declared or "") or "ascii"
     page = None if claim.startswith(("ascii", "utf")) else _SUPERSETS.get(claim, claim)
-    found = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        include_encodings=f"{_UNICODE} {page or _likely_pages(data[:_SAMPLE])}".split(),
-        no_match_encoding=page or "cp1252",
-        prefer_superset=True,
-        compat_names=False,
-    )
+    pages = page or _likely_pages(data[:_SAMPLE])
+    with _one_at_a_time:
+        found = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=f"{_UNICODE} {pages}".split(),
+            no_match_encoding=page or "cp1252",
+            compat_names=False,
+        )
     # Binary data has no encoding, and what starts as ASCII may go on as UTF-8.
     return (found["encoding"] or "ascii").replace("ascii", "utf-8")
 
