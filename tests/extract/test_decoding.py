@@ -85,3 +85,28 @@ def test_a_few_accents_are_not_taken_for_another_alphabet():
 def test_another_alphabet_among_latin_words():
     text = "Купить новый iPhone и кабель USB для MacBook\n"
     assert decode_text(text.encode("cp1251")) == text
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        '<meta charset="{}">',
+        '<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset={}">',
+        "<?xml version='1.0' encoding='{}'?>",
+    ],
+)
+@pytest.mark.parametrize(
+    ("claim", "encoding", "words"),
+    [
+        ("ISO-8859-1", "cp1252", "“señor año”"),
+        ("iso-8859-15", "iso8859-15", "5 € l'œuf"),
+        ("iso-8859-9", "cp1254", "“ığüş”"),
+        ("tis-620", "cp874", "สวัส…"),
+        ("koi8-r", "koi8-r", "iPhoneы"),
+        ("iso-8859-1", "utf-8", "señor año"),
+        ("no-such-page", "utf-8", "señor año"),
+    ],
+)
+def test_a_short_page_is_read_as_it_claims_unless_it_is_utf8(opening, claim, encoding, words):
+    page = f"{opening.format(claim)}<p>{words}</p>"
+    assert decode_text(page.encode(encoding)) == page

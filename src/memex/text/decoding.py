@@ -17,6 +17,9 @@ _OTHER_ALPHABETS = (
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 _ACCENT = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z])|(?<=[A-Za-z].))")
 _SAMPLE = 1 << 20
+# chardet follows a page's own claim only to an encoding that it may choose from.
+_OWN_CLAIM = re.compile(rb"""<(?:meta|\?xml)\s[^>]*(?:charset|encoding)=["']?([\w-]+)""", re.I)
+_CLAIM_BYTES = 4096
 # Text that declares one of these is, in practice, written in its larger Windows variant.
 _SUPERSETS = {
     "iso8859-1": "cp1252",
@@ -44,6 +47,8 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
     import chardet
     from chardet.registry import lookup_encoding
 
+    if not declared and (own := _OWN_CLAIM.search(data, 0, _CLAIM_BYTES)):
+        declared = own[1].decode()
     claim = lookup_encoding(declared or "") or "ascii"
     page = None if claim.startswith(("ascii", "utf")) else _SUPERSETS.get(claim, claim)
     pages = page or _likely_pages(data[:_SAMPLE])
