@@ -44,3 +44,11 @@ def test_a_timeline_covers_its_range_and_folds_habits(month):
     assert INBOX not in {entry.item.url for entry in entries}
     days = [(clock.now() - session.first) // clock.DAY for session in result.timeline.sessions]
     assert {day // 10 for day in days} >= {0, 1, 2, 3, 4}
+
+
+def test_a_session_lasts_until_a_page_is_last_opened_in_it(vault):
+    times = [ago(minutes=minutes) for minutes in (50, 30, 10)]
+    for at in times:
+        visit(vault, "https://clay.example/1", "Choosing a pottery kiln", at)
+    (session,) = vault.timeline(when="past 2 days").timeline.sessions
+    assert (session.first, session.last, len(session.entries)) == (times[0], times[-1], 1)

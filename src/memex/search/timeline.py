@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 import apsw
 
@@ -39,21 +40,28 @@ def habits(sql: apsw.Connection, where: Where, reach: Where) -> list[tuple[Item,
     ]
 
 
-def _sessions(seen: list[tuple[int, Sighting]], most: int) -> list[dict[int, Sighting]]:
+class _Stretch(NamedTuple):
+    session: Session
+    # An item that is met again is listed once, but still keeps the session going.
+    members: dict[int, Sighting]
+
+
+def _sessions(seen: list[tuple[int, Sighting]], most: int) -> list[_Stretch]:
     """If there are too many to show each, those that begin in the same share of the time merge."""
     breaks = sum(b.at - a.at > _BREAK for (_, a), (_, b) in pairwise(seen))
     room = max(1, 2 * most // 3)
     share = (seen[-1][1].at - seen[0][1].at) // room + 1 if breaks >= room else 1
-    sessions: list[dict[int, Sighting]] = []
+    sessions: list[_Stretch] = []
     last = began = 0
     for key, sighting in seen:
         part = (sighting.at - seen[0][1].at) // share
         if not sessions or (sighting.at - last > _BREAK and part != began):
-            sessions.append({})
+            sessions.append(_Stretch(Session(sighting.at, sighting.at), {}))
             began = part
-        if key not in sessions[-1] or sessions[-1][key].via == "visited" != sighting.via:
-            sessions[-1][key] = sighting
-        last = sighting.at
+        session, members = sessions[-1]
+        if key not in members or members[key].via == "visited" != sighting.via:
+            members[key] = sighting
+        session.last = last = sighting.at
     return sessions
 
 
@@ -82,14 +90,12 @@ def timeline(
     # Every session gets its first entry before any gets a second.
     turns = [
         (turn, -index, key)
-        for index, session in enumerate(found)
-        for turn, key in enumerate(_telling(session, around))
+        for index, (_, members) in enumerate(found)
+        for turn, key in enumerate(_telling(members, around))
     ]
     chosen = {(-index, key) for _, index, key in sorted(turns)[:most]}
     sessions = []
-    for index, members in enumerate(found):
-        times = [sighting.at for sighting in members.values()]
-        session = Session(min(times), max(times))
+    for index, (session, members) in enumerate(found):
         for key, sighting in sorted(members.items(), key=lambda pair: pair[1].at):
             session.counts[sighting.via] = session.counts.get(sighting.via, 0) + 1
             if (index, key) in chosen and (
