@@ -34,7 +34,11 @@ def status(as_json: AsJson = False) -> None:
     """Say whether the service is installed and running."""
     state = control.status()
     if not state["installed"]:
-        message = "The service is not installed. `memex service install` does that."
+        obstacle = control.obstacle()
+        advice = (
+            f"{obstacle} {RUN_IT_YOURSELF}" if obstacle else "`memex service install` does that."
+        )
+        message = f"The service is not installed. {advice}"
     elif state["running"]:
         message = f"Running (process {state['pid']}) for {state['dataDir']}, from {state['file']}."
     else:

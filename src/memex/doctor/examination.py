@@ -148,7 +148,8 @@ def check_daemon(
     data_dir: Path, daemon: Json | None, settings: Settings | None
 ) -> Iterator[Finding]:
     if not daemon:
-        fix = "`memex service install`, or `memex run` in a terminal."
+        service = "" if control.obstacle() else "`memex service install`, or "
+        fix = f"{service}`memex run` in a terminal."
         yield Finding("Daemon", "warning", "Not running, so nothing is being captured.", fix)
         if settings and _is_taken(settings.port):
             fix = "Stop that program, or `memex config set OMNICONTEXT_PORT NUMBER`."
@@ -171,7 +172,9 @@ def check_daemon(
 def check_service(data_dir: Path) -> Iterator[Finding]:
     state, fix = control.status(), "`memex service install`"
     if not state["installed"]:
-        yield Finding("Service", "skipped", "Not installed, so Memex does not start at login.")
+        cause = control.obstacle() or ""
+        message = f"Not installed, so Memex does not start at login. {cause}".strip()
+        yield Finding("Service", "skipped", message)
     elif not shutil.which(state["program"] or ""):
         yield Finding("Service", "fault", "It names a program that is not there.", fix)
     elif state["dataDir"] != str(data_dir):

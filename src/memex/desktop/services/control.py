@@ -72,6 +72,15 @@ def uninstall() -> str:
     return "The service is stopped and removed. The vault was not touched."
 
 
+def obstacle() -> str | None:
+    """Why the service cannot be installed here, if it cannot."""
+    try:
+        find_service().require_manager()
+    except NoServiceManager as error:
+        return str(error)
+    return None
+
+
 def status() -> Json:
     service, pid = find_service(), None
     if definition := service.definition():
