@@ -29,7 +29,10 @@ function verdict(answer) {
   if (!page) return ["Not remembered", UNREADABLE];
   const reason = answer.reason ?? HELD_BACK[page.withheld] ?? page.reason;
   if (reason) return ["Not remembered", reason];
-  return ["Not remembered yet", "A page is taken once its text has been in view for a few seconds."];
+  return [
+    "Not remembered yet",
+    "A page is taken once its text has been in view for a few seconds, unless you forgot this visit.",
+  ];
 }
 
 function queueText({ waiting, dropped }) {
