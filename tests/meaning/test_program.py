@@ -15,6 +15,8 @@ def test_on_search_and_off(memex, vault, model_folder):
     state = memex.json("semantic", "on", "--from", model_folder)
     assert (state["on"], state["indexed"], state["waiting"]) == (True, 1, 0)
     assert [item["id"] for item in memex.found("dolor de espalda")] == [saved.id]
+    shown = memex.run("search", "dolor de espalda")
+    assert "found by meaning" in shown.stdout and "Not in any" not in shown.stderr
 
     assert "The model stays" in memex.run("semantic", "off").stdout
     assert not vault.search("dolor de espalda").hits

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from memex.mcp import replies
 from memex.settings import Settings
 from memex.vault import Vault, meaning
 from memex.vault.grants import Grant
@@ -115,3 +116,10 @@ def test_a_model_that_was_killed_starts_again(shelf):
     vault.model.warm_up()
     os.kill(vault.model.pid, signal.SIGKILL)
     assert found(shelf, "dripping faucet repair")[0] == "tap"
+
+
+@pytest.mark.parametrize(("query", "is_told"), [("dripping faucet", True), ("kitchen tap", False)])
+def test_an_assistant_is_told_what_was_found_by_meaning_alone(shelf, query, is_told):
+    vault, ids = shelf
+    reply = replies.search(vault.search(query, limit=1), 0, 1)
+    assert (f"judge whether they fit: {ids['tap']}." in reply) == is_told

@@ -134,12 +134,14 @@ def search(
     _say_notes(result.range, result.gaps)
     for typed, fixed in result.corrections.items():
         say((f'Searched for "{fixed}" instead of "{typed}".', "dim"))
-    if result.unmatched and result.hits:
+    if result.unmatched and result.hits and result.hits[0].item.id not in result.by_meaning:
         warn(f"Not in any result: {', '.join(result.unmatched)}.")
     for rank, hit in enumerate(result.hits):
         say_item(hit.item)
         if is_weak := hit.item.id in result.weak:
             say(("  a weak match", "dim"))
+        elif hit.item.id in result.by_meaning:
+            say(("  found by meaning", "dim"))
         if not (is_weak and rank):
             _say_passages(hit)
         say()

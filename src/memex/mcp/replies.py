@@ -171,6 +171,9 @@ def search(result: SearchResult, offset: int, limit: int, *, brief: bool = False
     if not result.hits:
         notes += [f"get_recent_assets with type={k} lists the newest." for k in result.kinds[:1]]
         return "\n".join(["No results. Try fewer or other words, or a wider time.", *notes])
+    if result.by_meaning:
+        ids = one_line(", ".join(result.by_meaning), 300)
+        notes.append(f"Found by meaning, not by words; judge whether they fit: {ids}.")
     if len(result.weak) == len(result.hits):
         notes.append("Only weak matches: the vault probably does not have what was asked for.")
     shares = zip(result.hits, _shares(result), strict=True)

@@ -43,6 +43,8 @@ class Found:
     unmatched: list[str] = field(default_factory=list)
     weak: set[str] = field(default_factory=set)
     asks_for_digest: bool = False
+    # The ids of hits that would be weak but for their meaning.
+    by_meaning: list[str] = field(default_factory=list)
 
 
 def _focus(text: str, words: Iterable[str]) -> int:
@@ -173,20 +175,24 @@ def search(
         for concept in ranker.concepts
         if concept.corrected and not shown.isdisjoint(concept.family.values())
     }
-    unmatched, weak = _shortfalls(ranker, query, matches)
-    weak_ids = {hit.item.id for hit in hits if hit.item.key in weak}
-    kinds = sorted(query.kinds)
-    return Found(hits, corrections, query.span, kinds, unmatched, weak_ids, query.asks_for_digest)
+    unmatched, lacking = _shortfalls(ranker, query, matches)
+    short = [(hit.item.id, m) for hit, m in zip(hits, matches, strict=True) if m.key in lacking]
+    return Found(
+        *(hits, corrections, query.span, sorted(query.kinds), unmatched),
+        weak={item_id for item_id, match in short if not match.is_sure},
+        asks_for_digest=query.asks_for_digest,
+        by_meaning=[item_id for item_id, match in short if match.by_meaning],
+    )
 
 
 def _shortfalls(ranker: Ranker, query: Query, matches: list[Match]) -> tuple[list[str], set[int]]:
-    """The words that none of these matches has, and the keys of the weak ones."""
-    found, weak = set(), set()
+    """The words that none of these matches has, and the keys of those that have too few."""
+    found, short = set(), set()
     for match in matches:
         concepts, share = ranker.coverage(match)
         found |= {fold(ranker.concepts[index].word.text) for index in concepts}
-        if (query.is_only_hints or share <= _WEAK_SHARE) and not (match.is_sure or match.exactness):
-            weak.add(match.key)
+        if (query.is_only_hints or share <= _WEAK_SHARE) and not match.exactness:
+            short.add(match.key)
     typed = {fold(word.text): word.text for word in query.words if word.leads}
     # A word is there as a piece of "wi-fi" if "wifi" is, and a run if any of its pairs is.
     found |= {
@@ -200,7 +206,7 @@ def _shortfalls(ranker: Ranker, query: Query, matches: list[Match]) -> tuple[lis
             subject in typed or not (subject.isascii() or any(piece in subject for piece in found))
         )
     )
-    return list(lacking), weak
+    return list(lacking), short
 
 
 def _in_stages(ranking: Callable[[int], list[Match]], count: int) -> list[Match]:

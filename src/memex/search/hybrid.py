@@ -92,7 +92,7 @@ class Hybrid:
             by_key[key] = Match(key)
         by_meaning = {key_of(near.passage) for near in nearest if near.is_match}
         for key, match in by_key.items():
-            match.is_sure = key in by_meaning
+            match.is_sure = match.by_meaning = key in by_meaning
             # An item that has no vector yet is taken to be as near as its words are good.
             guess = top_likeness * match.score / top_score
             nearness = max(likeness[key].values(), default=guess)

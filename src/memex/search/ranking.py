@@ -51,6 +51,7 @@ class Match:
     exactness: float = 0.0
     # It answers the question by its hints or its meaning, whatever words it lacks.
     is_sure: bool = False
+    by_meaning: bool = False
 
 
 def passage_text(sql: apsw.Connection, passage_id: int) -> tuple[int, str]:

@@ -27,6 +27,8 @@ class SearchResult:
     # It only asks for a summary, of this time if it names one.
     asks_for_digest: bool = False
     hinted_range: TimeRange | None = None
+    # The ids of hits that would be weak but for their meaning.
+    by_meaning: Sequence[str] = ()
 
 
 @dataclass

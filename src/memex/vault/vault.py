@@ -217,6 +217,7 @@ class Vault:
         return SearchResult(
             *(found.hits, asked.span, gaps, found.corrections, found.hinted_kinds),
             *(found.unmatched, found.weak, found.asks_for_digest, found.hinted_span),
+            by_meaning=found.by_meaning,
         )
 
     def recent(
