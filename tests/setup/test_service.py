@@ -49,8 +49,9 @@ def test_without_a_manager_nothing_is_written(cli, managers, service):
     managers.set(session=False)
     assert "memex run" in cli("service", "install", status=1)
     assert not service.file.exists()
+    cli("config", "set", "OMNICONTEXT_NO_CLIPBOARD", "1")
     for said in (cli("service", "status"), cli("doctor")):
-        assert "no service manager" in said and "service install" not in said
+        assert "session" in said and "memex run" in said and "service install" not in said
 
 
 def test_a_daemon_started_by_hand_is_not_taken_for_the_service(cli, memex, service):
