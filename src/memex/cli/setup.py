@@ -23,7 +23,7 @@ from memex.desktop import folders
 from memex.desktop.assistants import CLIENTS, Client
 from memex.desktop.browsers import detect_profiles
 from memex.desktop.permissions import holder_name
-from memex.desktop.services import NoServiceManager, control, find_service, original
+from memex.desktop.services import control, original
 from memex.desktop.services.launchd import LaunchAgent
 from memex.encryption import keychain
 from memex.encryption.unlocking import KEY_COMMAND, is_encrypted
@@ -148,12 +148,9 @@ def _ask_for_notes_folder() -> Path | None:
 
 
 def _has_service_manager() -> bool:
-    try:
-        find_service().require_manager()
-    except NoServiceManager as error:
-        say(f"{error} So Memex cannot be started at login.")
-        return False
-    return True
+    if obstacle := control.obstacle():
+        say(f"{obstacle} So Memex cannot be started at login.")
+    return not obstacle
 
 
 def _make_plan(settings: Settings, yes: bool, without: Sequence[str]) -> _Plan:
