@@ -51,6 +51,8 @@ def redacted_text(lines: list[Line], found: list[Secret]) -> str:
 
 def kinds_of(lines: list[Line], found: list[Secret]) -> list[str]:
     """One for each mark in the redacted text, though a secret may have been found in many ways."""
+    if not found:
+        return []
     return [finding.kind for finding in _placed(transcript(reading_order(lines)), found)]
 
 
